@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "backend/backend.h"
+
+namespace corral::cuda {
+
+/// One stream on one GPU.
+class CudaBackend final : public Backend {
+public:
+    explicit CudaBackend(int device);
+    ~CudaBackend() override;
+
+    /// Makes this GPU the calling thread's current one, and returns the stream to launch on.
+    cudaStream_t stream() const;
+    int attribute(cudaDeviceAttr which) const;
+
+    std::string name() const override;
+    bool shares_host_memory() const override { return false; }
+    size_t free_bytes() const override;
+    std::unique_ptr<Backend> another_queue() const override;
+
+    void* allocate(size_t bytes, Memory memory) override;
+    void release(void* data, Memory memory) noexcept override;
+    void copy(void* to, const void* from, size_t bytes) override;
+    void zero(void* data, size_t bytes) override;
+    void wait() override;
+
+private:
+    void make_current() const;
+
+    int device_;
+    cudaStream_t stream_ = nullptr;
+};
+
+}  // namespace corral::cuda

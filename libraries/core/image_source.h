@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "core/image_view.h"
+
+namespace corral {
+
+/// Images of one size, wherever they are stored. Several threads may read at once.
+class ImageSource {
+public:
+    ImageSource() = default;
+    ImageSource(const ImageSource&) = delete;
+    ImageSource& operator=(const ImageSource&) = delete;
+    virtual ~ImageSource() = default;
+
+    virtual size_t size() const = 0;
+    virtual Shape shape() const = 0;
+    /// As the user wrote it, such as "000012@particles.mrcs".
+    virtual std::string name(size_t index) const = 0;
+    /// Fills `images` with those from `first` on, using the calling thread alone.
+    virtual void read(size_t first, ImagesView<float> images) const = 0;
+    /// One line of pixels, without reading the rest of the image where the format allows.
+    virtual void read_line(size_t index, int y, float* pixels) const = 0;
+};
+
+}  // namespace corral
