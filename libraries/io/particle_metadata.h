@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/ctf.h"
+#include "core/pose.h"
+#include "io/image_set.h"
+
+// What Xmipp's or RELION's columns say about each image of a set. Values that are not numbers throw InputError.
+namespace corral::io {
+
+/// In ångströms: `stated` if the user gave one, else from the table, else from the stacks. Empty if unknown.
+std::vector<float> read_pixel_sizes(const ImageSet& images, std::optional<double> stated = {});
+
+/// Whether the rows have a defocus, or name a file that does.
+bool has_ctfs(const ImageSet& images);
+/// Empty if the rows have none. Throws InputError if they do but the pixel size is unknown.
+std::vector<Ctf> read_ctfs(const ImageSet& images, std::optional<double> stated_pixel_angstrom = {});
+
+/// Zeros where the table has no angles.
+std::vector<Direction> read_directions(const ImageSet& references);
+
+/// The `ref` column, or RELION's class numbers; else the row, counted from 1.
+std::vector<int64_t> read_reference_numbers(const ImageSet& references);
+
+}  // namespace corral::io
