@@ -100,6 +100,7 @@ env = Environment(
     LINKFLAGS=["-fopenmp", "-Wl,--as-needed", *settings["LINKFLAGS"].split()],
 )
 env.Append(CXXFLAGS=settings["CXXFLAGS"].split(), CPPDEFINES={"CORRAL_VERSION": f'\\"{VERSION}\\"'})
+env.Append(LIBS=["fftw3_omp", "fftw3f_omp"])
 use_packages(env, PACKAGES)
 
 nvcc = find_nvcc()

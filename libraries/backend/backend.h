@@ -6,6 +6,10 @@
 
 namespace corral {
 
+class FftPlan;
+struct FftLayout;
+class ImageKernels;
+
 enum class Memory {
     device,   ///< what operations read and write
     staging,  ///< host memory that the device copies to and from at full speed, without blocking the caller
@@ -38,6 +42,8 @@ public:
     virtual void wait() = 0;
 
     // Families of operations, each declared in a header of its own in this folder.
+    virtual std::unique_ptr<FftPlan> plan_fft(const FftLayout& layout) = 0;
+    virtual std::unique_ptr<ImageKernels> image_kernels() = 0;
 };
 
 }  // namespace corral

@@ -22,6 +22,9 @@ public:
     void zero(void* data, size_t bytes) override;
     void wait() override {}
 
+    std::unique_ptr<FftPlan> plan_fft(const FftLayout& layout) override;
+    std::unique_ptr<ImageKernels> image_kernels() override;
+
 private:
     int threads_;
 };

@@ -1,0 +1,136 @@
+#include "cuda/cufft_plan.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "backend/buffer.h"
+#include "core/error.h"
+#include "cuda/cuda_backend.h"
+
+namespace corral::cuda {
+namespace {
+
+void check_cufft(cufftResult status, const char* action) {
+    if (status == CUFFT_SUCCESS) return;
+    cudaGetLastError();  // Otherwise the next launch check would report this failure again.
+    if (status == CUFFT_ALLOC_FAILED) throw OutOfDeviceMemory(fmt::format("cuFFT: {}: out of memory", action));
+    throw DeviceError(fmt::format("cuFFT: {}: error {}", action, static_cast<int>(status)));
+}
+
+cufftType type_of(const FftLayout& layout) {
+    if (layout.direction == FftDirection::forward) return layout.double_precision ? CUFFT_D2Z : CUFFT_R2C;
+    return layout.double_precision ? CUFFT_Z2D : CUFFT_C2R;
+}
+
+/// Calls one of cuFFT's "many" functions, which describe a layout with the same ten arguments.
+template <typename Integer, typename Function>
+cufftResult describe(const FftLayout& layout, Function function) {
+    Extent from = layout.real_storage();
+    Extent to = layout.spectrum();
+    if (layout.direction == FftDirection::inverse) std::swap(from, to);
+    const auto slowest_first = [](Extent extent) { return std::array<Integer, 3>{extent.z, extent.y, extent.x}; };
+    auto size = slowest_first(layout.size);
+    auto input = slowest_first(from);
+    auto output = slowest_first(to);
+    const int rank = layout.size.rank();
+    const int skipped = 3 - rank;
+    return function(rank, &size[skipped], &input[skipped], 1, static_cast<Integer>(from.elements()), &output[skipped],
+                    1, static_cast<Integer>(to.elements()), type_of(layout), static_cast<Integer>(layout.batch));
+}
+
+class Handle {
+public:
+    Handle(FftLayout layout, size_t count, cudaStream_t stream) : count_(count) {
+        layout.batch = count;
+        handle_ = create_cufft_handle(layout, stream);
+    }
+    Handle(const Handle&) = delete;
+    Handle& operator=(const Handle&) = delete;
+    ~Handle() { cufftDestroy(handle_); }
+
+    cufftHandle get() const { return handle_; }
+    size_t count() const { return count_; }
+
+private:
+    size_t count_;
+    cufftHandle handle_ = 0;
+};
+
+class CufftPlan final : public FftPlan {
+public:
+    CufftPlan(CudaBackend& backend, const FftLayout& layout)
+        : FftPlan(layout), backend_(backend), whole_batch_(layout, layout.batch, backend.stream()) {}
+
+private:
+    cufftHandle handle_for(size_t count) {
+        cudaStream_t stream = backend_.stream();
+        if (count == whole_batch_.count()) return whole_batch_.get();
+        if (!short_batch_ || short_batch_->count() != count) {
+            if (short_batch_) backend_.wait();
+            short_batch_.emplace(layout(), count, stream);
+        }
+        return short_batch_->get();
+    }
+
+    void run_batch(void* input, void* output, size_t count) override {
+        const cufftHandle handle = handle_for(count);
+        const bool forward = layout().direction == FftDirection::forward;
+        const auto real_address = reinterpret_cast<uintptr_t>(forward ? input : output);
+        if (layout().in_place || real_address % (2 * layout().scalar_bytes()) == 0) {
+            execute_cufft(handle, layout(), input, output);
+            return;
+        }
+        // cuFFT wants reals aligned as complex values are, which every other signal of an odd size is not.
+        if (aligned_.size() == 0) aligned_ = Buffer<std::byte>(backend_, layout().batch * layout().real_bytes());
+        const size_t bytes = count * layout().real_bytes();
+        if (forward) backend_.copy(aligned_.data(), input, bytes);
+        execute_cufft(handle, layout(), forward ? aligned_.data() : input, forward ? output : aligned_.data());
+        if (!forward) backend_.copy(output, aligned_.data(), bytes);
+    }
+
+    CudaBackend& backend_;
+    Handle whole_batch_;
+    std::optional<Handle> short_batch_;
+    Buffer<std::byte> aligned_;
+};
+
+}  // namespace
+
+cufftHandle create_cufft_handle(const FftLayout& layout, cudaStream_t stream) {
+    cufftHandle handle = 0;
+    check_cufft(cufftCreate(&handle), "creating a plan");
+    size_t work_bytes = 0;
+    cufftResult status = describe<long long>(
+        layout, [&](auto... arguments) { return cufftMakePlanMany64(handle, arguments..., &work_bytes); });
+    if (status == CUFFT_SUCCESS) status = cufftSetStream(handle, stream);
+    if (status != CUFFT_SUCCESS) cufftDestroy(handle);
+    const auto [x, y, z] = layout.size;
+    check_cufft(status, fmt::format("planning {} transforms of {} x {} x {}", layout.batch, x, y, z).c_str());
+    return handle;
+}
+
+void execute_cufft(cufftHandle plan, const FftLayout& layout, void* input, void* output) {
+    const auto execute = [&]<typename From, typename To>(cufftResult (*function)(cufftHandle, From*, To*)) {
+        check_cufft(function(plan, static_cast<From*>(input), static_cast<To*>(output)), "transforming");
+    };
+    if (layout.direction == FftDirection::forward)
+        layout.double_precision ? execute(cufftExecD2Z) : execute(cufftExecR2C);
+    else
+        layout.double_precision ? execute(cufftExecZ2D) : execute(cufftExecC2R);
+}
+
+size_t estimate_cufft_bytes(const FftLayout& layout) {
+    size_t bytes = 0;
+    check_cufft(describe<int>(layout, [&](auto... arguments) { return cufftEstimateMany(arguments..., &bytes); }),
+                "estimating a plan");
+    return bytes;
+}
+
+std::unique_ptr<FftPlan> CudaBackend::plan_fft(const FftLayout& layout) {
+    return std::make_unique<CufftPlan>(*this, layout);
+}
+
+}  // namespace corral::cuda
