@@ -75,8 +75,7 @@ void RowText::number(double value) {
     } else {
         // Two integers print several times faster than one double. The fraction's leading 1 becomes the point.
         constexpr int64_t million = 1'000'000;
-        const auto millionths =
-            static_cast<int64_t>(magnitude * million + 0.5);  // NOLINT(bugprone-incorrect-roundings)
+        const auto millionths = static_cast<int64_t>(magnitude * million + 0.5);
         if (value < 0) *end++ = '-';
         char* point = std::to_chars(end, digits.end(), millionths / million).ptr;
         end = std::to_chars(point, digits.end(), static_cast<uint32_t>(million + millionths % million)).ptr;
