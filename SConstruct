@@ -109,7 +109,12 @@ if nvcc:
 else:
     print("No CUDA compiler in use: building the CPU backend alone.")
 
-library = env.StaticLibrary(f"{build}/lib/corral", sources("libraries") + sources("cuda"))
+# The vectoriser may reorder the sums of the aligner's steps. It stays bound to NaN and infinity.
+steps = f"{build}/obj/libraries/cpu/alignment/vector_steps.cpp"
+loose_sums = ["-fassociative-math", "-fno-signed-zeros", "-fno-trapping-math", "-ffp-contract=fast"]
+objects = [env.Object(steps, CXXFLAGS=env["CXXFLAGS"] + loose_sums)]
+objects += [source for source in sources("libraries") + sources("cuda") if source != steps]
+library = env.StaticLibrary(f"{build}/lib/corral", objects)
 program_classes = [source for source in sources("programs") if "/main/" not in source]
 env.Prepend(LIBS=[env.StaticLibrary(f"{build}/lib/corral_programs", program_classes), library])
 

@@ -14,13 +14,6 @@
 
 namespace corral {
 
-/// What the microscope's transfer function has done to the particles.
-enum class CtfState {
-    none,     ///< corrected already, or unknown
-    flipped,  ///< multiplied by its magnitude
-    raw,      ///< multiplied by it
-};
-
 struct Particles {
     const ImageSource& images;
     std::span<const Ctf> ctfs = {};  ///< one for each image, or none

@@ -9,6 +9,9 @@ namespace corral {
 class FftPlan;
 struct FftLayout;
 class ImageKernels;
+namespace alignment {
+class Kernels;
+}
 
 enum class Memory {
     device,   ///< what operations read and write
@@ -42,6 +45,7 @@ public:
     virtual void wait() = 0;
 
     // Families of operations, each declared in a header of its own in this folder.
+    virtual std::unique_ptr<alignment::Kernels> alignment_kernels() = 0;
     virtual std::unique_ptr<FftPlan> plan_fft(const FftLayout& layout) = 0;
     virtual std::unique_ptr<ImageKernels> image_kernels() = 0;
 };

@@ -15,4 +15,11 @@ struct Ctf {
     float pixel_angstrom = 1;
 };
 
+/// What the microscope's transfer function has done to the particles.
+enum class CtfState {
+    none,     ///< corrected already, or unknown
+    flipped,  ///< multiplied by its magnitude
+    raw,      ///< multiplied by it
+};
+
 }  // namespace corral

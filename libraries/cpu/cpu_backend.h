@@ -22,6 +22,7 @@ public:
     void zero(void* data, size_t bytes) override;
     void wait() override {}
 
+    std::unique_ptr<alignment::Kernels> alignment_kernels() override;
     std::unique_ptr<FftPlan> plan_fft(const FftLayout& layout) override;
     std::unique_ptr<ImageKernels> image_kernels() override;
 

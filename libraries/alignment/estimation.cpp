@@ -1,0 +1,156 @@
+#include "alignment/estimation.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <numeric>
+
+namespace corral::alignment {
+namespace {
+
+/// One ring's evidence under one CTF state, with m = c r.
+struct Ring {
+    float values;  ///< how many complex numbers the sums hold
+    float particle_power;
+    float overlap;
+    float model_power;
+    float ctf_squared;
+
+    float residual(float transfer) const {
+        return particle_power - 2 * transfer * overlap + transfer * transfer * model_power;
+    }
+};
+
+std::vector<Ring> rings_under(const Band& band, const Evidence& evidence, CtfState ctf) {
+    std::vector<Ring> rings;
+    for (int ring = 0; ring < band.rings(); ++ring) {
+        const RingSums& sums = evidence.rings[ring];
+        const auto values = static_cast<float>(evidence.particles * band.points_in(ring));
+        if (ctf == CtfState::none)
+            rings.push_back({values, sums.particle_power, sums.overlap, sums.reference_power, values});
+        else
+            rings.push_back({values, sums.particle_power,
+                             ctf == CtfState::raw ? sums.raw_overlap : sums.flipped_overlap, sums.filtered_power,
+                             sums.ctf_squared});
+    }
+    return rings;
+}
+
+/// The mean power that is left in each ring once the model is taken away.
+std::vector<float> noise_power(const std::vector<Ring>& rings, const std::vector<float>& transfer) {
+    constexpr float enough_values = 64;  // a ring with fewer borrows from its neighbours
+    // Without a floor, noise-free or filtered images would give rounding errors the weight of signal.
+    constexpr float floor_of_mean = 1e-2F;
+    float power = 0;
+    float values = 0;
+    for (const Ring& ring : rings) {
+        power += ring.particle_power;
+        values += ring.values;
+    }
+    const float floor = power > 0 ? floor_of_mean * power / values : 1;
+    const int count = static_cast<int>(rings.size());
+    std::vector<float> noise(count);
+    for (int centre = 0; centre < count; ++centre) {
+        float residual = rings[centre].residual(transfer[centre]);
+        float pooled = rings[centre].values;
+        for (int distance = 1; pooled < enough_values && distance < count; ++distance)
+            for (const int ring : {centre - distance, centre + distance}) {
+                if (ring < 0 || ring >= count) continue;
+                residual += rings[ring].residual(transfer[ring]);
+                pooled += rings[ring].values;
+            }
+        noise[centre] = std::max(residual / std::max(pooled, 1.F), floor);
+    }
+    return noise;
+}
+
+Weighting weighting_from(const std::vector<Ring>& rings, const Evidence& evidence, CtfState ctf,
+                         std::vector<float> transfer, std::vector<float> noise) {
+    Weighting weighting;
+    weighting.transfer = std::move(transfer);
+    weighting.noise_power = std::move(noise);
+    weighting.ctf = ctf;
+    const auto particles = static_cast<float>(std::max<size_t>(evidence.particles, 1));
+    for (int i = 0; const Ring& ring : rings) {
+        const float gain = weighting.gain(i++);
+        weighting.ctf_squared.push_back(ring.values > 0 ? ring.ctf_squared / ring.values : 1);
+        weighting.signal.push_back(gain * gain * ring.model_power / particles);
+    }
+    return weighting;
+}
+
+ShiftPrior shift_prior(std::vector<float> squared_shifts, float max_shift, int box) {
+    constexpr size_t enough_particles = 16;
+    constexpr float far_off_fraction = 0.02F;
+    if (squared_shifts.size() < enough_particles) return {};
+    const auto median = squared_shifts.begin() + std::ssize(squared_shifts) / 2;
+    std::ranges::nth_element(squared_shifts, median);
+    // The search's grid of shifts cannot resolve a narrower prior.
+    const float least_sigma = static_cast<float>(box) / 128;
+    const float variance = std::max(*median / std::log(4.F), least_sigma * least_sigma);
+    // Where the Gaussian sinks below an even spread of the far-off particles over all allowed shifts.
+    return {1 / variance, std::log(1 + max_shift * max_shift / (2 * variance * far_off_fraction))};
+}
+
+}  // namespace
+
+Weighting first_weighting(const Band& band, const Evidence& evidence, CtfState ctf, float contrast) {
+    const std::vector<Ring> rings = rings_under(band, evidence, ctf);
+    std::vector<float> noise = noise_power(rings, std::vector<float>(rings.size()));
+    // The signal is at most all of the particles' power. That bound is tightest at low frequencies, where it sets
+    // the level; further out it stops rings that a filter has emptied from counting.
+    std::vector<float> bounds;
+    for (const Ring& ring : rings)
+        bounds.push_back(
+            ring.particle_power > 0 && ring.model_power > 0 ? std::sqrt(ring.particle_power / ring.model_power) : 1);
+    std::vector<float> lowest(bounds.begin() + 1, bounds.begin() + std::min(band.rings(), 6));
+    std::ranges::sort(lowest);
+    const float level = lowest[lowest.size() / 2];
+    for (float& bound : bounds) bound = contrast * std::min(bound, level);
+    return weighting_from(rings, evidence, ctf, std::move(bounds), std::move(noise));
+}
+
+CtfState likeliest_ctf_state(const Band& band, const Evidence& evidence, float contrast) {
+    // A transfer function that was free in every ring could stand in for the CTF of particles of one defocus.
+    constexpr int rings_per_value = 4;
+    const auto explained = [&](CtfState ctf) {
+        const std::vector<Ring> rings = rings_under(band, evidence, ctf);
+        const std::vector<float> power = noise_power(rings, std::vector<float>(rings.size()));
+        float total = 0;
+        for (int first = 1; first < band.rings(); first += rings_per_value) {
+            float overlap = 0;
+            float model_power = FLT_MIN;
+            for (int ring = first; ring < std::min(first + rings_per_value, band.rings()); ++ring) {
+                overlap += contrast * rings[ring].overlap / power[ring];
+                model_power += rings[ring].model_power / power[ring];
+            }
+            if (overlap > 0) total += overlap * overlap / model_power;
+        }
+        return total;
+    };
+    return std::ranges::max({CtfState::none, CtfState::flipped, CtfState::raw}, {}, explained);
+}
+
+Weighting fitted_weighting(const Band& band, const Evidence& evidence, CtfState ctf, float max_shift) {
+    const std::vector<Ring> rings = rings_under(band, evidence, ctf);
+    const std::vector<float> power = noise_power(rings, std::vector<float>(rings.size()));
+    float overlap = 0;
+    float model_power = FLT_MIN;
+    for (int i = 0; const Ring& ring : rings) {
+        overlap += ring.overlap / power[i];
+        model_power += ring.model_power / power[i++];
+    }
+    const float level = overlap != 0 ? overlap / model_power : 1;
+
+    // Each ring's value is drawn towards the common level, as by a Gaussian prior of half that level's width.
+    std::vector<float> transfer;
+    for (int i = 0; const Ring& ring : rings) {
+        const float prior_weight = 2 * power[i++] / (level * level);
+        transfer.push_back((ring.overlap + prior_weight * level) / (ring.model_power + prior_weight));
+    }
+    std::vector<float> noise = noise_power(rings, transfer);
+    Weighting weighting = weighting_from(rings, evidence, ctf, std::move(transfer), std::move(noise));
+    weighting.prior = shift_prior(evidence.squared_shifts, max_shift, band.box);
+    return weighting;
+}
+
+}  // namespace corral::alignment

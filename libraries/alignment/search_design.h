@@ -1,0 +1,26 @@
+#pragma once
+
+#include "alignment/band.h"
+#include "alignment/harmonics.h"
+#include "alignment/weighting.h"
+#include "backend/alignment/search.h"
+
+namespace corral::alignment {
+
+/// Which poses count.
+struct PoseSpace {
+    float max_shift;
+    bool mirror;
+};
+
+struct SearchDesign {
+    SearchModel model;
+    std::vector<float> ring_energy;  ///< see Shortlist
+};
+
+/// Compresses the weighted references, in all their rotations, to their principal components in the first `rings`
+/// rings, and spaces the angles and shifts to suit the detail that those hold.
+SearchDesign design_search(const Harmonics& harmonics, const Band& band, const Weighting& weighting, int rings,
+                           PoseSpace poses);
+
+}  // namespace corral::alignment

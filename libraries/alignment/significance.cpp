@@ -1,0 +1,72 @@
+#include "alignment/significance.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <numbers>
+
+#include "core/parallel.h"
+
+namespace corral::alignment {
+namespace {
+using Axis = std::array<double, 3>;
+constexpr double radians_per_degree = std::numbers::pi / 180;
+
+Axis axis_of(const Direction& direction) {
+    const double rot = direction.rot_degrees * radians_per_degree;
+    const double tilt = direction.tilt_degrees * radians_per_degree;
+    return {std::sin(tilt) * std::cos(rot), std::sin(tilt) * std::sin(rot), std::cos(tilt)};
+}
+
+}  // namespace
+
+void ScoreCounts::add(const std::vector<uint32_t>& more_counts, const std::vector<uint32_t>& other_highest) {
+    std::ranges::transform(counts, more_counts, counts.begin(), std::plus{});
+    std::ranges::transform(highest, other_highest, highest.begin(), larger<uint32_t>);
+}
+
+Significance::Significance(const ScoreCounts& scores, std::span<const Direction> directions, float pool_angle_degrees) {
+    // References of one direction, as 2D classes are, share a pool.
+    std::map<Axis, size_t> pool_at;
+    std::vector<Axis> axes;
+    std::vector<Axis> centres;
+    for (const Direction& direction : directions) {
+        axes.push_back(axis_of(direction));
+        const auto [entry, is_new] = pool_at.emplace(axes.back(), centres.size());
+        if (is_new) centres.push_back(axes.back());
+        pool_of_.push_back(entry->second);
+    }
+
+    const double least_cosine = std::cos(std::min(pool_angle_degrees, 180.F) * radians_per_degree) - 1e-12;
+    pools_.resize(centres.size());
+    parallel_for(pools_.size(), [&](size_t index) {
+        const Axis& centre = centres[index];
+        std::vector<uint64_t> counts(ScoreTally::bins);
+        uint32_t highest = 0;
+        for (size_t r = 0; r < axes.size(); ++r) {
+            if (axes[r][0] * centre[0] + axes[r][1] * centre[1] + axes[r][2] * centre[2] < least_cosine) continue;
+            for (size_t bin = 0; bin < counts.size(); ++bin) counts[bin] += scores.counts[r * counts.size() + bin];
+            highest = std::max(highest, scores.highest[r]);
+        }
+        Pool& pool = pools_[index];
+        pool.highest = static_cast<float>(highest) / ScoreTally::levels;
+        pool.below = {0};
+        for (uint64_t total = 0; const uint64_t count : counts)
+            pool.below.push_back(static_cast<float>(total += count));
+    });
+}
+
+float Significance::weight(size_t reference, float score) const {
+    const Pool& pool = pools_[pool_of_[reference]];
+    if (score <= 0) return 0;
+    if (score >= pool.highest) return 1;
+    // Scores count as evenly spread over their bin; the last one ends at the highest score.
+    const float position = score * ScoreTally::bins;
+    const float start = std::floor(position);
+    const auto bin = static_cast<size_t>(start);
+    const float fraction = (position - start) / std::min(1.F, pool.highest * ScoreTally::bins - start);
+    const float rank = pool.below[bin] + fraction * std::max(pool.below[bin + 1] - pool.below[bin] - 1, 0.F);
+    return score / pool.highest * std::min(rank / std::max(pool.below.back() - 1, 1.F), 1.F);
+}
+
+}  // namespace corral::alignment

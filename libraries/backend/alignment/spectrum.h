@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+
+#include "core/image_view.h"
+
+namespace corral::alignment {
+
+inline constexpr float two_pi = 6.28318530717958648F;
+
+struct alignas(8) Complex {
+    float re;
+    float im;
+};
+
+HOST_DEVICE inline Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+HOST_DEVICE inline Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
+HOST_DEVICE inline Complex operator*(float a, Complex b) { return {a * b.re, a * b.im}; }
+HOST_DEVICE inline Complex operator*(Complex a, Complex b) {
+    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+/// The real and the imaginary part of a conj(b).
+HOST_DEVICE inline float dot(Complex a, Complex b) { return a.re * b.re + a.im * b.im; }
+HOST_DEVICE inline float cross(Complex a, Complex b) { return a.im * b.re - a.re * b.im; }
+
+/// Forms of min and max that compile to one instruction on both backends.
+template <typename T>
+HOST_DEVICE constexpr T smaller(T a, T b) {
+    return b < a ? b : a;
+}
+template <typename T>
+HOST_DEVICE constexpr T larger(T a, T b) {
+    return a < b ? b : a;
+}
+
+/// exp(2 pi i turns), to about 1e-6. The C library's sine would keep loops from being vectorised.
+HOST_DEVICE inline Complex unit_phase(float turns) {
+    const float reduced = turns - rintf(turns);
+#ifdef __CUDA_ARCH__
+    return {__cosf(two_pi * reduced), __sinf(two_pi * reduced)};
+#else
+    // Taylor series of half the angle, which is at most pi / 2.
+    const float x = two_pi / 2 * reduced;
+    const float q = x * x;
+    const float sine =
+        x * (1 + q * (-1.F / 6 + q * (1.F / 120 + q * (-1.F / 5040 + q * (1.F / 362880 - q * (1.F / 39916800))))));
+    const float cosine =
+        1 + q * (-1.F / 2 + q * (1.F / 24 + q * (-1.F / 720 + q * (1.F / 40320 - q * (1.F / 3628800)))));
+    return {1 - 2 * sine * sine, 2 * sine * cosine};
+#endif
+}
+
+/// The low frequencies of a real image that is centred on the origin and padded with zeros to `period` pixels a side:
+/// G(k) = sum of image(x) exp(-2 pi i k.x / period), for kx in 0..reach (fastest) and ky in -reach..reach.
+struct SpectrumLayout {
+    int period = 0;
+    int reach = 0;
+
+    HOST_DEVICE int columns() const { return reach + 1; }
+    HOST_DEVICE int rows() const { return 2 * reach + 1; }
+    HOST_DEVICE size_t size() const { return static_cast<size_t>(rows()) * columns(); }
+    HOST_DEVICE int index(int kx, int ky) const { return (ky + reach) * columns() + kx; }
+};
+
+/// Spectra that are interpolated are padded by this factor, and their images divided by `interpolation_taper`.
+inline constexpr int oversampling = 2;
+
+/// Frequencies are in cycles per box. The box of a rectangular image is the square of its longer side.
+inline int box_of(Shape shape) { return larger(shape.width, shape.height); }
+
+/// The oversampled layout that can be interpolated anywhere in a box's first `rings` rings.
+inline SpectrumLayout oversampled_layout(int box, int rings) { return {oversampling * box, oversampling * rings}; }
+
+/// What linear interpolation of a spectrum multiplies its image by, `offset` pixels from the centre.
+inline float interpolation_taper(int offset, int period) {
+    if (offset == 0) return 1;
+    const float half_turns = 0.5F * static_cast<float>(offset) / static_cast<float>(period);
+    const float sinc = sinf(two_pi * half_turns) / (two_pi * half_turns);
+    return sinc * sinc;
+}
+
+struct SpectraView {
+    Complex* data = nullptr;
+    SpectrumLayout layout;
+
+    HOST_DEVICE Complex* of(size_t image) const { return data + image * layout.size(); }
+};
+
+struct SpectrumSample {
+    Complex value;
+    Complex turning;  ///< the derivative as the point turns about the origin, per radian
+};
+
+/// Bilinear interpolation at (x, y), in cells of the layout, on either half of the plane.
+HOST_DEVICE inline SpectrumSample sample_spectrum(const Complex* spectrum, SpectrumLayout layout, float x, float y) {
+    const float side = copysignf(1.F, x);
+    x *= side;
+    y *= side;
+    const float left = floorf(x);
+    const float top = floorf(y);
+    const int at = layout.index(static_cast<int>(left), static_cast<int>(top));
+    const Complex corner = spectrum[at];
+    const Complex below = spectrum[at + layout.columns()];
+    const Complex along_top = spectrum[at + 1] - corner;
+    const Complex twist = spectrum[at + layout.columns() + 1] - below - along_top;
+    const Complex slope_x = along_top + (y - top) * twist;
+    const Complex slope_y = below - corner + (x - left) * twist;
+    const Complex value = corner + (x - left) * along_top + (y - top) * slope_y;
+    const Complex turning = x * slope_y - y * slope_x;
+    return {{value.re, side * value.im}, {turning.re, side * turning.im}};
+}
+
+}  // namespace corral::alignment
