@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "backend/selection.h"
+#include "core/progress_bar.h"
 #include "core/text.h"
 
 namespace corral {
@@ -39,18 +40,21 @@ std::vector<int> visible_positions(const std::vector<int>& gpus, int count, std:
     return positions;
 }
 
-Devices::Devices(const DeviceRequest& request) : opened_(std::async(std::launch::async, open_devices, request)) {}
+Devices::Devices(const DeviceRequest& request)
+    : opened_(std::async(std::launch::async, [request, stopwatch = Stopwatch()] {
+          return Opened{open_devices(request), stopwatch.seconds()};
+      })) {}
 
 std::vector<Backend*> Devices::all() const {
     std::vector<Backend*> devices;
-    for (const auto& device : opened_.get()) devices.push_back(device.get());
+    for (const auto& device : opened_.get().devices) devices.push_back(device.get());
     return devices;
 }
 
 std::string Devices::names() const {
-    std::string names;
-    for (const Backend* device : all()) names += (names.empty() ? "" : ", ") + device->name();
-    return names;
+    std::vector<std::string> names;
+    for (const Backend* device : all()) names.push_back(device->name());
+    return joined(names);
 }
 
 }  // namespace corral

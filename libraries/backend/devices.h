@@ -33,9 +33,15 @@ public:
     Backend& first() const { return *all().front(); }
     /// For people, such as "NVIDIA H100, NVIDIA H100".
     std::string names() const;
+    double seconds_to_open() const { return opened_.get().seconds; }
 
 private:
-    std::shared_future<std::vector<std::unique_ptr<Backend>>> opened_;
+    struct Opened {
+        std::vector<std::unique_ptr<Backend>> devices;
+        double seconds = 0;
+    };
+
+    std::shared_future<Opened> opened_;
 };
 
 }  // namespace corral

@@ -1,6 +1,6 @@
 #include "core/flags.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -164,16 +164,16 @@ void Flags::check() const {
 }
 
 void Flags::check_group(const Flag& flag) const {
-    std::vector<std::string_view> members;
-    std::vector<std::string_view> present;
+    std::vector<std::string> members;
+    std::vector<std::string> present;
     for (const Flag& other : flags_) {
         if (other.group != flag.group) continue;
         members.push_back(other.names[0]);
         if (other.given) present.push_back(other.names[0]);
     }
-    if (present.size() > 1) throw InputError(fmt::format("{} exclude each other", fmt::join(present, " and ")));
+    if (present.size() > 1) throw InputError(fmt::format("{} exclude each other", joined(present, " and ")));
     if (present.empty() && !flag.optional)
-        throw InputError(fmt::format("{} is missing; --help describes it", fmt::join(members, " or ")));
+        throw InputError(fmt::format("{} is missing; --help describes it", joined(members, " or ")));
 }
 
 void Flags::check_values(const Flag& flag) {
@@ -188,7 +188,7 @@ void Flags::check_values(const Flag& flag) {
             if (!argument.fallback) throw InputError(fmt::format("{} lacks its value <{}>", name, argument.name));
         } else if (!argument.choices.empty() && !contains(argument.choices, flag.values[i])) {
             throw InputError(fmt::format("{}: '{}' is not one of {}", name, excerpt(flag.values[i]),
-                                         fmt::join(argument.choices, ", ")));
+                                         joined(argument.choices, ", ")));
         }
     }
 }
@@ -215,12 +215,12 @@ int Flags::integer(std::string_view name, size_t position) const {
 }
 
 std::string Flags::describe(const Flag& flag) {
-    std::string head = fmt::format("  {}", fmt::join(flag.names, ", "));
+    std::string head = fmt::format("  {}", joined(flag.names, ", "));
     std::string help = flag.help;
     for (const Argument& argument : flag.arguments) {
         const bool has_default = argument.fallback && !argument.fallback->empty();
         head += fmt::format(" <{}{}>", argument.name, has_default ? "=" + *argument.fallback : "");
-        if (!argument.choices.empty()) help += fmt::format(" [{}]", fmt::join(argument.choices, "|"));
+        if (!argument.choices.empty()) help += fmt::format(" [{}]", joined(argument.choices, "|"));
     }
     if (flag.takes_list) head += " <...>";
     return two_columns(head, help);

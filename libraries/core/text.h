@@ -15,6 +15,7 @@ std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 /// The pieces between any of the `separators`, without the empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators = " \t");
+std::string joined(const std::vector<std::string>& pieces, std::string_view separator = ", ");
 
 /// Nothing unless the whole text is one finite number. The locale plays no part.
 std::optional<double> parse_number(std::string_view text);

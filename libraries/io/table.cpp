@@ -53,10 +53,12 @@ std::string_view take_line(std::string_view& text) {
     return trimmed(line);
 }
 
+bool is_reserved(std::string_view text) {
+    return text.empty() || text[0] == '_' || text[0] == '#' || text.starts_with("data_") || text.starts_with("loop_");
+}
+
 std::string to_token(std::string_view text) {
-    const bool reserved =
-        text.empty() || text[0] == '_' || text[0] == '#' || text.starts_with("data_") || text.starts_with("loop_");
-    if (!reserved && std::none_of(text.begin(), text.end(), [](char c) { return is_blank(c) || is_quote(c); }))
+    if (!is_reserved(text) && std::none_of(text.begin(), text.end(), [](char c) { return is_blank(c) || is_quote(c); }))
         return std::string(text);
     const bool has_single = text.find('\'') != std::string_view::npos;
     if (text.find('\n') == std::string_view::npos) {

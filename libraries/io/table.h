@@ -61,6 +61,8 @@ private:
 std::string_view take_token(std::string_view& line);
 /// Removes the first line from `text` and returns it, trimmed.
 std::string_view take_line(std::string_view& text);
+/// Whether a line that began like this would not be read as a row.
+bool is_reserved(std::string_view text);
 /// `text`, quoted if it needs that to read back as one value.
 std::string to_token(std::string_view text);
 

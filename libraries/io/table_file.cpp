@@ -139,15 +139,12 @@ Table TableFile::block(const std::string& pattern) const {
     if (const auto exact = std::find(names.begin(), names.end(), pattern); exact != names.end())
         return block(exact - names.begin());
     const std::vector<size_t> positions = matching(names, pattern);
-    if (positions.empty()) {
-        std::string listed;
-        for (const std::string& name : names) listed += (listed.empty() ? "" : ", ") + name;
-        throw InputError(fmt::format("{}: has no block {}; it has: {}", source_.file, pattern, excerpt(listed)));
-    }
-    return pattern.find_first_of(".[*+") == std::string::npos ? block(positions[0]) : joined(positions);
+    if (positions.empty())
+        throw InputError(fmt::format("{}: has no block {}; it has: {}", source_.file, pattern, excerpt(joined(names))));
+    return pattern.find_first_of(".[*+") == std::string::npos ? block(positions[0]) : concatenated(positions);
 }
 
-Table TableFile::joined(const std::vector<size_t>& positions) const {
+Table TableFile::concatenated(const std::vector<size_t>& positions) const {
     const Block& first = blocks_[positions[0]];
     std::string rows;
     for (const size_t position : positions) {

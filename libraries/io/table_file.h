@@ -33,7 +33,7 @@ private:
 
     void parse_star();
     void add_label(Block& block, std::string_view line) const;
-    Table joined(const std::vector<size_t>& positions) const;
+    Table concatenated(const std::vector<size_t>& positions) const;
 
     TableText source_;
     std::vector<Block> blocks_;

@@ -11,7 +11,6 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "io/image_name.h"
-#include "io/table.h"
 
 namespace corral::io {
 namespace {
@@ -49,10 +48,7 @@ Dialect dialect_of(const std::string& path) {
 }
 
 void RowText::tokens(std::string_view cells) {
-    // At the start of a line these would read as a label or a comment.
-    if ((cells[0] == '_' || cells[0] == '#') && (text_.empty() || text_.back() == '\n')) {
-        text_ += to_token(take_token(cells));
-    }
+    if ((text_.empty() || text_.back() == '\n') && is_reserved(cells)) text_ += to_token(take_token(cells));
     text_.append(cells).push_back(' ');
 }
 
@@ -115,6 +111,15 @@ void TableWriter::write_block(std::string_view name, const std::vector<std::stri
         }
         const std::string_view piece = text.view();
         file_.write(placer.place(first / rows_per_piece, piece.size()), piece.data(), piece.size());
+    });
+}
+
+void TableWriter::write_block(std::string_view name, const Table& table) {
+    write_block(name, table.labels(), table.size(), [&](size_t first, size_t last, RowText& text) {
+        for (size_t row = first; row < last; ++row) {
+            for (size_t column = 0; column < table.labels().size(); ++column) text.tokens(table.token(row, column));
+            text.end_row();
+        }
     });
 }
 

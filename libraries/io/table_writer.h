@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/outputs.h"
+#include "io/table.h"
 
 namespace corral::io {
 
@@ -42,6 +43,7 @@ public:
     TableWriter(OutputFile& output, Dialect dialect);
 
     void write_block(std::string_view name, const std::vector<std::string>& labels, size_t count, const Rows& rows);
+    void write_block(std::string_view name, const Table& table);
 
 private:
     void append(std::string_view text);

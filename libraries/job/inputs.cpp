@@ -1,0 +1,44 @@
+#include "job/inputs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "io/particle_metadata.h"
+
+namespace corral::job {
+
+Inputs::Inputs(const std::string& particles_name, const std::string& references_name,
+               std::optional<double> stated_pixel_angstrom)
+    : particles(particles_name),
+      references(references_name),
+      directions(io::read_directions(references)),
+      reference_numbers(io::read_reference_numbers(references)) {
+    if (particles.shape() != references.shape())
+        throw InputError(fmt::format("the images of {} are {}, but the references of {} are {}; resize either",
+                                     particles_name, to_string(particles.shape()), references_name,
+                                     to_string(references.shape())));
+    // Xmipp only copies these columns, so a table that it accepts must not fail here unless the CTF is asked for.
+    try {
+        pixel_sizes = io::read_pixel_sizes(particles, stated_pixel_angstrom);
+        ctfs = io::read_ctfs(particles, stated_pixel_angstrom);
+        if (pixel_sizes.empty())
+            for (const Ctf& ctf : ctfs) pixel_sizes.push_back(ctf.pixel_angstrom);
+    } catch (const InputError& error) {
+        ctf_fault = error.what();
+    }
+}
+
+std::vector<std::string> Inputs::files() const {
+    std::vector<std::string> all = particles.files();
+    all.insert(all.end(), references.files().begin(), references.files().end());
+    return all;
+}
+
+bool Inputs::has_directions() const {
+    return std::any_of(directions.begin(), directions.end(),
+                       [](Direction direction) { return direction.rot_degrees != 0 || direction.tilt_degrees != 0; });
+}
+
+}  // namespace corral::job

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "job/match_table.h"
+
+namespace corral::job {
+
+/// As the user gave them. All but the table may be empty.
+struct ResultNames {
+    std::string folder = ".";  ///< prefixes the names that are not absolute
+    std::string table;         ///< `file` or `block@file`
+    std::string classes;       ///< a base name for .stk and .xmd, or the name of a stack
+    std::string aligned;
+    PoseConvention convention = PoseConvention::projection;
+};
+
+/// The files of one job. They appear together or not at all.
+class ResultFiles {
+public:
+    /// Makes the folder. Refuses, before any long work, names that cannot be written or would replace an input, and
+    /// results that the format could not express.
+    ResultFiles(const ResultNames& names, const Inputs& inputs, const AlignmentOptions& options);
+
+    io::Dialect dialect() const { return dialect_; }
+    const std::string& table_name() const { return table_->name(); }
+
+    void write(const Alignment& alignment, Backend& backend);
+
+private:
+    void check_relion_can_express(const AlignmentOptions& options) const;
+    void add_classes(const std::string& base);
+
+    const Inputs& inputs_;
+    PoseConvention convention_;
+    std::string block_;
+    io::Dialect dialect_;
+    io::Outputs outputs_;
+    io::OutputFile* table_ = nullptr;
+    io::OutputFile* class_table_ = nullptr;
+    io::OutputFile* averages_ = nullptr;
+    io::OutputFile* aligned_ = nullptr;
+};
+
+}  // namespace corral::job

@@ -1,0 +1,3 @@
+#include "programs/align_significant.h"
+
+int main(int argc, char** argv) { corral::ProgAlignSignificant(corral::BackendKind::automatic).runAndExit(argc, argv); }
