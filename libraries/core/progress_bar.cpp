@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace corral {
 namespace {
 
@@ -29,6 +31,12 @@ ProgressBar::~ProgressBar() {
 void ProgressBar::update(size_t done, double elapsed_seconds) {
     if (stream_ == nullptr || done <= shown_ || done > total_) return;
     const bool finished = done == total_;
+    // The pace counts from the first report, because setting up comes before it.
+    if (first_done_ == 0) {
+        first_done_ = done;
+        first_at_seconds_ = elapsed_seconds;
+    }
+    if (done <= first_done_ && !finished) return;
     const double waited = elapsed_seconds - shown_at_seconds_;
     const bool due = in_place_ ? waited >= seconds_between_redraws
                                : waited >= seconds_between_log_lines && (done - shown_) * most_log_lines >= total_;
@@ -36,7 +44,8 @@ void ProgressBar::update(size_t done, double elapsed_seconds) {
     shown_ = done;
     shown_at_seconds_ = elapsed_seconds;
 
-    const double seconds_left = elapsed_seconds * static_cast<double>(total_ - done) / static_cast<double>(done);
+    const double seconds_left = (elapsed_seconds - first_at_seconds_) * static_cast<double>(total_ - done) /
+                                static_cast<double>(std::max<size_t>(1, done - first_done_));
     std::string line =
         fmt::format("[{:-<{}}] {} of {} {}, {}", std::string(bar_width * done / total_, '#'), bar_width, done, total_,
                     unit_, finished ? duration_text(elapsed_seconds) : duration_text(seconds_left) + " left");

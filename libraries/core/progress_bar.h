@@ -39,6 +39,8 @@ private:
     std::FILE* stream_;
     bool in_place_;
     Stopwatch stopwatch_;
+    size_t first_done_ = 0;
+    double first_at_seconds_ = 0;
     size_t shown_ = 0;
     double shown_at_seconds_ = 0;
 };

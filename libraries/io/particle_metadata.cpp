@@ -173,6 +173,16 @@ std::vector<Direction> read_directions(const ImageSet& references) {
     return directions;
 }
 
+View read_view(const Table& table, size_t row) {
+    const auto value = [&](std::string_view label) {
+        const auto column = table.find(label);
+        return column ? table.number(row, *column) : 0;
+    };
+    const auto single = [&](std::string_view label) { return static_cast<float>(value(label)); };
+    return {{value("angleRot"), value("angleTilt")},
+            {single("anglePsi"), single("shiftX"), single("shiftY"), value("flip") != 0}};
+}
+
 std::vector<int64_t> read_reference_numbers(const ImageSet& references) {
     const Table& table = references.table();
     auto column = table.find("ref");

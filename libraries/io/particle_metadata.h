@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/ctf.h"
-#include "core/pose.h"
+#include "core/orientation.h"
 #include "io/image_set.h"
 
 // What Xmipp's or RELION's columns say about each image of a set. Values that are not numbers throw InputError.
@@ -20,6 +20,9 @@ std::vector<Ctf> read_ctfs(const ImageSet& images, std::optional<double> stated_
 
 /// Zeros where the table has no angles.
 std::vector<Direction> read_directions(const ImageSet& references);
+
+/// The angles, shifts and flip in a row of an Xmipp table. A column that is absent counts as 0.
+View read_view(const Table& table, size_t row);
 
 /// The `ref` column, or RELION's class numbers; else the row, counted from 1.
 std::vector<int64_t> read_reference_numbers(const ImageSet& references);

@@ -22,8 +22,9 @@ ResultFiles::ResultFiles(const ResultNames& names, const Inputs& inputs, const A
     if (dialect_ == io::Dialect::relion) check_relion_can_express(options);
     if (!names.aligned.empty()) io::output_stack_format(names.aligned);
 
-    io::make_folder(in_folder("."));
-    table_ = &outputs_.add(in_folder(table));
+    if (!names.folder.empty()) io::make_folder(names.folder);
+    table_name_ = in_folder(table);
+    table_ = &outputs_.add(table_name_);
     if (!names.classes.empty()) add_classes(in_folder(names.classes));
     if (!names.aligned.empty()) aligned_ = &outputs_.add(in_folder(names.aligned));
     outputs_.protect(inputs.files());

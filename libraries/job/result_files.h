@@ -24,8 +24,9 @@ public:
     ResultFiles(const ResultNames& names, const Inputs& inputs, const AlignmentOptions& options);
 
     io::Dialect dialect() const { return dialect_; }
-    const std::string& table_name() const { return table_->name(); }
+    const std::string& table_name() const { return table_name_; }
 
+    /// Call it once.
     void write(const Alignment& alignment, Backend& backend);
 
 private:
@@ -35,6 +36,7 @@ private:
     const Inputs& inputs_;
     PoseConvention convention_;
     std::string block_;
+    std::string table_name_;
     io::Dialect dialect_;
     io::Outputs outputs_;
     io::OutputFile* table_ = nullptr;
