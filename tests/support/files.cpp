@@ -85,7 +85,8 @@ std::string programs_folder() { return fs::read_symlink("/proc/self/exe").parent
 std::string in_checkout(const std::string& path) { return starting_folder / path; }
 
 std::string outside_data(const std::string& path) {
-    const std::string folder = in_checkout("../shared/data/");
+    const char* chosen = std::getenv("CORRAL_TEST_DATA");
+    const std::string folder = in_checkout(chosen ? chosen : "../shared/data") + "/";
     return fs::is_directory(folder) ? folder + path : "";
 }
 

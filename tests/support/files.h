@@ -44,6 +44,7 @@ std::string programs_folder();
 std::string in_checkout(const std::string& path);
 
 /// Other people's files, which are not part of this repository; empty if they are absent.
+/// They are in the folder that CORRAL_TEST_DATA names, else in ../shared/data.
 std::string outside_data(const std::string& path);
 
 /// A fixture whose tests are skipped without the outside data.
