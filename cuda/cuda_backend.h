@@ -30,6 +30,7 @@ public:
     std::unique_ptr<alignment::Kernels> alignment_kernels() override;
     std::unique_ptr<FftPlan> plan_fft(const FftLayout& layout) override;
     std::unique_ptr<ImageKernels> image_kernels() override;
+    std::unique_ptr<CorrelationKernels> correlation_kernels() override;
 
 private:
     void make_current() const;

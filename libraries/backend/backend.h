@@ -6,6 +6,7 @@
 
 namespace corral {
 
+class CorrelationKernels;
 class FftPlan;
 struct FftLayout;
 class ImageKernels;
@@ -48,6 +49,7 @@ public:
     virtual std::unique_ptr<alignment::Kernels> alignment_kernels() = 0;
     virtual std::unique_ptr<FftPlan> plan_fft(const FftLayout& layout) = 0;
     virtual std::unique_ptr<ImageKernels> image_kernels() = 0;
+    virtual std::unique_ptr<CorrelationKernels> correlation_kernels() = 0;
 };
 
 }  // namespace corral

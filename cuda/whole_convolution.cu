@@ -1,0 +1,213 @@
+// A product of spectra and its inverse 2D transform in one launch. With cuFFT the data crosses device memory three
+// times; here, once. A few blocks share an image: each transforms some columns into the output array, waits for the
+// others, and transforms some rows in place while they are still in the L2 cache.
+
+#include <vector>
+
+#include "cuda/check.h"
+#include "cuda/fused_convolution.h"
+
+namespace corral::cuda {
+namespace {
+
+constexpr int block_threads = 256;
+
+/// Times exp(2 pi i steps / 32), for steps below 16 that are known once loops are unrolled.
+__device__ __forceinline__ Phasor turned(Phasor value, int steps) {
+    constexpr float cosines[] = {
+        1, 0.980785280F, 0.923879533F, 0.831469612F, 0.707106781F, 0.555570233F, 0.382683432F, 0.195090322F, 0};
+    if (steps >= 8) {
+        value = {-value.im, value.re};
+        steps -= 8;
+    }
+    return steps == 0 ? value : value * Phasor{cosines[steps], cosines[8 - steps]};
+}
+
+template <int size, int stride = 1>
+__device__ __forceinline__ void invert_in_registers(const Phasor* input, Phasor* output) {
+    if constexpr (size == 1) {
+        output[0] = input[0];
+    } else {
+        invert_in_registers<size / 2, 2 * stride>(input, output);
+        invert_in_registers<size / 2, 2 * stride>(input + stride, output + size / 2);
+#pragma unroll
+        for (int k = 0; k < size / 2; ++k) {
+            const Phasor odd = turned(output[k + size / 2], k * 32 / size);
+            output[k + size / 2] = output[k] - odd;
+            output[k] = output[k] + odd;
+        }
+    }
+}
+
+__device__ __forceinline__ Phasor as_phasor(float2 value) { return {value.x, value.y}; }
+
+/// A team of `members` threads holds one line, and member m its elements m, m + members and so on, `held` in all.
+template <int held, int members>
+struct LineTransform {
+    static constexpr int side = held * members;
+    static constexpr int half = side / 2;
+    static constexpr int teams = block_threads / members;
+    static constexpr int blocks_per_image = half / teams;
+    /// Padded so that neither way of interleaving the teams has bank conflicts.
+    static constexpr int exchanged_per_team = round_up(held * (members + 1), 32) + members;
+
+    Phasor values[held];
+
+    /// The team swaps values through exchange[0], exchange[stride] and so on.
+    template <int stride>
+    __device__ __forceinline__ void invert(int member, const Phasor* __restrict__ twiddles, float* exchange) {
+        Phasor partial[held];
+        invert_in_registers<held>(values, partial);
+#pragma unroll
+        for (int k = 1; k < held; ++k) partial[k] = partial[k] * twiddles[k * members + member];
+        const auto transpose = [&](float Phasor::*part) {
+#pragma unroll
+            for (int k = 0; k < held; ++k) exchange[(k * (members + 1) + member) * stride] = partial[k].*part;
+            __syncthreads();
+#pragma unroll
+            for (int i = 0; i < held; ++i)
+                partial[i].*part = exchange[((member + i / members * members) * (members + 1) + i % members) * stride];
+        };
+        transpose(&Phasor::re);
+        __syncthreads();
+        transpose(&Phasor::im);
+#pragma unroll
+        for (int j = 0; j < held / members; ++j) {
+            Phasor done[members];
+            invert_in_registers<members>(partial + j * members, done);
+#pragma unroll
+            for (int k = 0; k < members; ++k) values[j + k * (held / members)] = done[k];
+        }
+    }
+
+    /// Real rows y and y + half will come from one complex line. Its frequencies k and -k are left at position k of
+    /// those two rows, and frequency `half` takes the place of -0.
+    __device__ __forceinline__ void columns(const Phasor* __restrict__ first, const Phasor* __restrict__ second,
+                                            int part, const Phasor* twiddles, float* exchange, Phasor* image) {
+        const int team = threadIdx.x % teams;
+        const int member = threadIdx.x / teams;
+        const int x = part * teams + team;
+        const auto product = [&](int i, int column) {
+            const int at = (member + i * members) * (half + 1) + column;
+            return first[at] * (1.0F / (side * side)) * as_phasor(__ldcs(reinterpret_cast<const float2*>(second + at)));
+        };
+#pragma unroll
+        for (int i = 0; i < held; ++i) values[i] = product(i, x);
+        if (x == 0) {  // The first and the last column transform to real values, so they can share a line.
+#pragma unroll
+            for (int i = 0; i < held; ++i) values[i] = values[i] + turned(product(i, half), 8);
+        }
+        invert<teams>(member, twiddles, exchange + team);
+#pragma unroll
+        for (int i = 0; i < held / 2; ++i) {
+            const Phasor upper = values[i];
+            const Phasor lower = values[i + held / 2];
+            Phasor* at = image + (member + i * members) * half + x;
+            at[0] = x == 0 ? Phasor{upper.re, lower.re} : Phasor{upper.re - lower.im, lower.re + upper.im};
+            at[half * half] = x == 0 ? Phasor{upper.im, lower.im} : Phasor{upper.re + lower.im, lower.re - upper.im};
+        }
+    }
+
+    __device__ __forceinline__ void rows(int part, const Phasor* twiddles, float* exchange, float* image) {
+        const int team = threadIdx.x / members;
+        const int member = threadIdx.x % members;
+        float* upper = image + (part * teams + team) * side;
+        float* lower = upper + half * side;
+#pragma unroll
+        for (int i = 0; i < held / 2; ++i) {
+            const int k = member + i * members;
+            values[i] = as_phasor(__ldcg(reinterpret_cast<const float2*>(upper) + k));
+            values[i + held / 2] =
+                as_phasor(__ldcg(reinterpret_cast<const float2*>(lower) + ((half - k) & (half - 1))));
+        }
+        invert<1>(member, twiddles, exchange + team * exchanged_per_team);
+#pragma unroll
+        for (int i = 0; i < held; ++i) {
+            __stcs(upper + member + i * members, values[i].re);
+            __stcs(lower + member + i * members, values[i].im);
+        }
+    }
+};
+
+/// counters[0] hands out the work in the order in which blocks start, so a block only ever waits for blocks that are
+/// running or next to run. counters[1 + image] counts the blocks that have stored their columns.
+template <int held, int members>
+__global__ void __launch_bounds__(block_threads, held > 16 ? 2 : 4)
+    convolve_whole(SpectrumPairs pairs, const Phasor* __restrict__ twiddles, unsigned* counters, float* results) {
+    using Line = LineTransform<held, members>;
+    __shared__ float exchange[Line::teams * Line::exchanged_per_team];
+    __shared__ unsigned ticket;
+    if (threadIdx.x == 0) ticket = atomicAdd(counters, 1);
+    __syncthreads();
+    const unsigned pair = ticket / Line::blocks_per_image;
+    const int part = ticket % Line::blocks_per_image;
+    float* image = results + static_cast<size_t>(pair) * Line::side * Line::side;
+
+    Line line;
+    line.columns(pairs.first.of(pairs.begin + pair), pairs.second.of(pairs.begin + pair), part, twiddles, exchange,
+                 reinterpret_cast<Phasor*>(image));
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        __threadfence();
+        atomicAdd(counters + 1 + pair, 1);
+        while (static_cast<volatile unsigned*>(counters)[1 + pair] < Line::blocks_per_image) __nanosleep(40);
+        __threadfence();
+    }
+    __syncthreads();
+    line.rows(part, twiddles, exchange, image);
+}
+
+template <int held, int members>
+class WholeConvolution final : public FusedConvolution {
+public:
+    using Line = LineTransform<held, members>;
+
+    /// All the blocks of an image must be able to run at once.
+    static std::unique_ptr<FusedConvolution> plan(CudaBackend& backend, size_t batch) {
+        if (backend.attribute(cudaDevAttrMultiProcessorCount) < Line::blocks_per_image) return nullptr;
+        return std::make_unique<WholeConvolution>(backend, batch);
+    }
+
+    WholeConvolution(CudaBackend& backend, size_t batch) : backend_(backend), counters_(backend, batch + 1) {
+        std::vector<Phasor> twiddles;
+        for (int k = 0; k < held; ++k)
+            for (int member = 0; member < members; ++member) {
+                const Position unit = unit_vector(static_cast<float>(k * member) / Line::side);
+                twiddles.push_back({unit.x, unit.y});
+            }
+        twiddles_ = Buffer<Phasor>(backend, twiddles);
+    }
+
+    void run(const SpectrumPairs& pairs, float* results) override {
+        counters_.zero();
+        convolve_whole<held, members><<<pairs.count * Line::blocks_per_image, block_threads, 0, backend_.stream()>>>(
+            pairs, twiddles_.data(), counters_.data(), results);
+        check_launch("convolving");
+    }
+
+private:
+    CudaBackend& backend_;
+    Buffer<unsigned> counters_;
+    Buffer<Phasor> twiddles_;
+};
+
+}  // namespace
+
+std::unique_ptr<FusedConvolution> plan_whole_convolution(CudaBackend& backend, Shape shape, size_t batch) {
+    switch (shape.width == shape.height ? shape.width : 0) {
+        case 64:
+            return WholeConvolution<8, 8>::plan(backend, batch);
+        case 128:
+            return WholeConvolution<16, 8>::plan(backend, batch);
+        case 256:
+            return WholeConvolution<16, 16>::plan(backend, batch);
+        case 512:
+            return WholeConvolution<32, 16>::plan(backend, batch);
+        case 1024:
+            return WholeConvolution<32, 32>::plan(backend, batch);
+        default:
+            return nullptr;
+    }
+}
+
+}  // namespace corral::cuda

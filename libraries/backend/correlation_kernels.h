@@ -1,0 +1,180 @@
+#pragma once
+
+#include "backend/correlation.h"
+#include "backend/ncc.h"
+
+// What the backends implement for correlation.h, and the arithmetic that they share.
+
+namespace corral {
+
+/// A complex value as plain arithmetic, which a GPU loads in one piece and which skips the library's NaN recovery.
+struct alignas(8) Phasor {
+    float re = 0;
+    float im = 0;
+
+    HOST_DEVICE Phasor operator+(Phasor other) const { return {re + other.re, im + other.im}; }
+    HOST_DEVICE Phasor operator-(Phasor other) const { return {re - other.re, im - other.im}; }
+    HOST_DEVICE Phasor operator*(float scale) const { return {re * scale, im * scale}; }
+    HOST_DEVICE Phasor operator*(Phasor other) const {
+        return {re * other.re - im * other.im, re * other.im + im * other.re};
+    }
+};
+
+/// A batch as an operation reads it: result i takes image (i / run) % count.
+template <typename T>
+struct Operand {
+    ImagesView<const T> images;
+    unsigned run = 1;
+
+    HOST_DEVICE size_t offset(unsigned result) const {
+        return result / run % static_cast<unsigned>(images.count) * images.shape.pixels();
+    }
+    HOST_DEVICE const T* of(unsigned result) const { return images.data + offset(result); }
+};
+
+struct SpectrumPairs {
+    Operand<Phasor> first;
+    Operand<Phasor> second;
+    unsigned begin = 0;  ///< the number of the first result to make
+    unsigned count = 0;
+
+    HOST_DEVICE Shape shape() const { return first.images.shape; }
+};
+
+/// Where an axis of `size` lags keeps `lag`.
+HOST_DEVICE inline int lag_index(int lag, int size) {
+    while (lag < 0) lag += size;
+    return lag;
+}
+
+/// Where an axis of `size` lags keeps the one at `index` among the `kept` nearest to 0.
+HOST_DEVICE inline int uncropped_index(int index, int kept, int size) {
+    return index <= kept / 2 ? index : index + size - kept;
+}
+
+/// Float32 transforms leave errors of a few parts in 10^7 of an image's energy in every sum that is taken from them.
+inline constexpr float flat_fraction_of_energy = 4e-6F;
+
+/// One move that a search considers.
+struct Move {
+    float score = -INFINITY;
+    int distance = 0;
+    int index = 0;
+
+    HOST_DEVICE bool beats(const Move& other) const {
+        if (score != other.score) return score > other.score;
+        return distance != other.distance ? distance < other.distance : index < other.index;
+    }
+};
+
+struct ShiftMoves {
+    Operand<float> products, overlap;
+    Operand<float> reference_sums, reference_squares, experimental_sums, experimental_squares;
+    int zero_lag_x = 0;  ///< the lag at which the convolutions hold a shift of 0
+    int zero_lag_y = 0;
+    int reach_x = 0;
+    int reach_y = 0;
+    float least_area = 0;
+
+    HOST_DEVICE int count() const { return (2 * reach_x + 1) * (2 * reach_y + 1); }
+    HOST_DEVICE int staying_put() const { return count() / 2; }
+    HOST_DEVICE int x_of(int index) const { return index % (2 * reach_x + 1) - reach_x; }
+    HOST_DEVICE int y_of(int index) const { return index / (2 * reach_x + 1) - reach_y; }
+    HOST_DEVICE Transform transform(int index) const {
+        return Transform::shift(static_cast<float>(x_of(index)), static_cast<float>(y_of(index)));
+    }
+
+    HOST_DEVICE float at(const Operand<float>& operand, unsigned pair, int x, int y) const {
+        const auto [width, height] = operand.images.shape;
+        return operand.of(pair)[lag_index(y + zero_lag_y, height) * width + lag_index(x + zero_lag_x, width)];
+    }
+
+    HOST_DEVICE Move evaluate(unsigned pair, int index) const {
+        const int x = x_of(index);
+        const int y = y_of(index);
+        const float area = at(overlap, pair, x, y);
+        if (!(area > least_area)) return {-1, x * x + y * y, index};
+        const auto moments = [&](const Operand<float>& sums, const Operand<float>& squares) {
+            return Moments<float>{at(sums, pair, x, y), at(squares, pair, x, y),
+                                  flat_fraction_of_energy * at(squares, pair, 0, 0)};
+        };
+        return {normalised_correlation(at(products, pair, x, y), moments(reference_sums, reference_squares),
+                                       moments(experimental_sums, experimental_squares), area, -1.0F),
+                x * x + y * y, index};
+    }
+};
+
+struct TurnMoves {
+    const float* products = nullptr;  ///< for each pair, the turn by i + 1 steps at index i
+    SpectrumPairs spectra;
+    const Phasor* reference_squares = nullptr;
+    const Phasor* experimental_squares = nullptr;
+    Shape polar;
+
+    HOST_DEVICE int count() const { return polar.width; }
+    HOST_DEVICE int staying_put() const { return count() - 1; }
+    HOST_DEVICE int steps(int index) const { return 2 * (index + 1) > count() ? index + 1 - count() : index + 1; }
+    HOST_DEVICE Transform transform(int index) const {
+        return Transform::turn(360.0F * static_cast<float>(steps(index)) / static_cast<float>(count()));
+    }
+
+    HOST_DEVICE Move evaluate(unsigned pair, int index) const {
+        float score = products[static_cast<size_t>(pair) * count() + index];
+        if (reference_squares != nullptr && experimental_squares != nullptr) {
+            const auto moments = [&](const Operand<Phasor>& images, const Phasor* squares) {
+                const float energy = squares[images.offset(pair)].re;
+                return Moments<float>{images.of(pair)->re, energy, flat_fraction_of_energy * energy};
+            };
+            score = normalised_correlation(score, moments(spectra.first, reference_squares),
+                                           moments(spectra.second, experimental_squares),
+                                           static_cast<float>(polar.pixels()), -1.0F);
+        }
+        return {score, steps(index) < 0 ? -steps(index) : steps(index), index};
+    }
+};
+
+/// The best of the moves `first`, `first + stride` and so on.
+template <typename Moves>
+HOST_DEVICE Move best_move(const Moves& moves, unsigned pair, int first, int stride) {
+    Move best{.index = moves.staying_put()};
+    for (int index = first; index < moves.count(); index += stride)
+        if (const Move move = moves.evaluate(pair, index); move.beats(best)) best = move;
+    return best;
+}
+
+template <typename Moves>
+HOST_DEVICE void make_move(const Moves& moves, unsigned pair, Move move, const Registration& registration) {
+    constexpr float rounding_px = 1e-3F;
+    const Transform moved = moves.transform(move.index) * registration.transforms[pair];
+    if (std::sqrt(moved.tx * moved.tx + moved.ty * moved.ty) <= registration.longest_shift_px + rounding_px)
+        registration.transforms[pair] = moved;
+    else
+        move = moves.evaluate(pair, moves.staying_put());
+    if (registration.peaks != nullptr) registration.peaks[pair] = move.score;
+}
+
+/// Multiplies and transforms back in one go.
+class FusedConvolution {
+public:
+    virtual ~FusedConvolution() = default;
+    virtual void run(const SpectrumPairs& pairs, float* results) = 0;
+};
+
+class CorrelationKernels {
+public:
+    virtual ~CorrelationKernels() = default;
+
+    /// Null if there is none for these shapes.
+    virtual std::unique_ptr<FusedConvolution> plan_fused(Shape shape, Shape lags, size_t batch) = 0;
+    /// How much data is best passed from one operation to the next at a time.
+    virtual size_t chunk_bytes() const = 0;
+
+    virtual void multiply(const SpectrumPairs& pairs, float scale, Phasor* products) = 0;
+    virtual void crop_lags(ImagesView<const float> whole, ImagesView<float> nearest) = 0;
+    /// One row for each pair: the rows of its product, each times its weight, summed.
+    virtual void sum_product_rows(const SpectrumPairs& pairs, const Phasor* weights, Phasor* sums) = 0;
+    virtual void make_best_moves(const ShiftMoves& moves, const Registration& registration) = 0;
+    virtual void make_best_moves(const TurnMoves& moves, const Registration& registration) = 0;
+};
+
+}  // namespace corral
