@@ -1,4 +1,4 @@
-"""Builds Corral. Targets: `programs` (the default) and `tests`. Settings are in xmipp.conf."""
+"""Builds Corral. Targets: `programs` (the default), `tests` and `benchmarks`. Settings are in xmipp.conf."""
 
 import os
 import shutil
@@ -127,5 +127,9 @@ use_packages(test_env, "gtest_main gmock")
 test_env.Append(CXXFLAGS=["-O1"], LIBS=["rapidcheck"])
 test_sources = [source for source in sources("tests") if "/fuzz/" not in source]
 Alias("tests", [programs, test_env.Program(f"{build}/tests/corral_tests", test_sources)])
+
+benchmark_env = env.Clone()
+benchmark_env.Append(LIBS=["benchmark_main", "benchmark"])
+Alias("benchmarks", benchmark_env.Program(f"{build}/benchmarks/corral_benchmarks", sources("benchmarks")))
 
 Alias("compile_commands", env.CompilationDatabase(f"{build}/compile_commands.json"))

@@ -64,7 +64,7 @@ template <typename Moves>
 __global__ void search_moves(Moves moves, Registration registration) {
     constexpr int warps = search_threads / 32;
     __shared__ int leaders[warps];
-    const Move leader = best_in_warp(best_move(moves, blockIdx.x, threadIdx.x, search_threads));
+    const Move leader = best_in_warp(best_move(moves, blockIdx.x, registration, threadIdx.x, search_threads));
     if (threadIdx.x % warpSize == 0) leaders[threadIdx.x / warpSize] = leader.index;
     __syncthreads();
     if (threadIdx.x >= warpSize) return;

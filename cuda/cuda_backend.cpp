@@ -6,9 +6,9 @@
 
 namespace corral::cuda {
 
-CudaBackend::CudaBackend(int device) : device_(device) {
+CudaBackend::CudaBackend(int device, unsigned stream_flags) : device_(device) {
     make_current();
-    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+    check(cudaStreamCreateWithFlags(&stream_, stream_flags), "creating a stream");
 }
 
 CudaBackend::~CudaBackend() { cudaStreamDestroy(stream_); }

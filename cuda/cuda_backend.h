@@ -9,7 +9,7 @@ namespace corral::cuda {
 /// One stream on one GPU.
 class CudaBackend final : public Backend {
 public:
-    explicit CudaBackend(int device);
+    explicit CudaBackend(int device, unsigned stream_flags = cudaStreamNonBlocking);
     ~CudaBackend() override;
 
     /// Makes this GPU the calling thread's current one, and returns the stream to launch on.

@@ -1,10 +1,11 @@
 #include "cuda/cufft_plan.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <map>
 
 #include "backend/buffer.h"
 #include "core/error.h"
@@ -12,6 +13,37 @@
 
 namespace corral::cuda {
 namespace {
+
+/// cuFFT is loaded on first use: it is some 300 MB, which programs that do not need it should not wait for.
+class Cufft {
+    static void* load() {
+        const std::string file = fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR);
+        void* library = dlopen(file.c_str(), RTLD_LAZY);
+        if (library == nullptr)
+            throw DeviceError(fmt::format("cannot load cuFFT ({}); add its folder to LD_LIBRARY_PATH", dlerror()));
+        return library;
+    }
+    void* library_ = load();
+
+public:
+#define CUFFT_FUNCTION(name) \
+    decltype(&cufft##name) name = reinterpret_cast<decltype(&cufft##name)>(dlsym(library_, "cufft" #name))
+    CUFFT_FUNCTION(Create);
+    CUFFT_FUNCTION(Destroy);
+    CUFFT_FUNCTION(MakePlanMany64);
+    CUFFT_FUNCTION(EstimateMany);
+    CUFFT_FUNCTION(SetStream);
+    CUFFT_FUNCTION(ExecR2C);
+    CUFFT_FUNCTION(ExecC2R);
+    CUFFT_FUNCTION(ExecD2Z);
+    CUFFT_FUNCTION(ExecZ2D);
+#undef CUFFT_FUNCTION
+};
+
+const Cufft& cufft() {
+    static const Cufft functions;
+    return functions;
+}
 
 void check_cufft(cufftResult status, const char* action) {
     if (status == CUFFT_SUCCESS) return;
@@ -43,19 +75,17 @@ cufftResult describe(const FftLayout& layout, Function function) {
 
 class Handle {
 public:
-    Handle(FftLayout layout, size_t count, cudaStream_t stream) : count_(count) {
+    Handle(FftLayout layout, size_t count, cudaStream_t stream) {
         layout.batch = count;
         handle_ = create_cufft_handle(layout, stream);
     }
     Handle(const Handle&) = delete;
     Handle& operator=(const Handle&) = delete;
-    ~Handle() { cufftDestroy(handle_); }
+    ~Handle() { destroy_cufft_handle(handle_); }
 
     cufftHandle get() const { return handle_; }
-    size_t count() const { return count_; }
 
 private:
-    size_t count_;
     cufftHandle handle_ = 0;
 };
 
@@ -65,14 +95,16 @@ public:
         : FftPlan(layout), backend_(backend), whole_batch_(layout, layout.batch, backend.stream()) {}
 
 private:
+    static constexpr size_t most_short_batches = 4;
+
     cufftHandle handle_for(size_t count) {
         cudaStream_t stream = backend_.stream();
-        if (count == whole_batch_.count()) return whole_batch_.get();
-        if (!short_batch_ || short_batch_->count() != count) {
-            if (short_batch_) backend_.wait();
-            short_batch_.emplace(layout(), count, stream);
+        if (count == layout().batch) return whole_batch_.get();
+        if (short_batches_.size() == most_short_batches && !short_batches_.contains(count)) {
+            backend_.wait();
+            short_batches_.clear();
         }
-        return short_batch_->get();
+        return short_batches_.try_emplace(count, layout(), count, stream).first->second.get();
     }
 
     void run_batch(void* input, void* output, size_t count) override {
@@ -93,7 +125,7 @@ private:
 
     CudaBackend& backend_;
     Handle whole_batch_;
-    std::optional<Handle> short_batch_;
+    std::map<size_t, Handle> short_batches_;
     Buffer<std::byte> aligned_;
 };
 
@@ -101,30 +133,32 @@ private:
 
 cufftHandle create_cufft_handle(const FftLayout& layout, cudaStream_t stream) {
     cufftHandle handle = 0;
-    check_cufft(cufftCreate(&handle), "creating a plan");
+    check_cufft(cufft().Create(&handle), "creating a plan");
     size_t work_bytes = 0;
     cufftResult status = describe<long long>(
-        layout, [&](auto... arguments) { return cufftMakePlanMany64(handle, arguments..., &work_bytes); });
-    if (status == CUFFT_SUCCESS) status = cufftSetStream(handle, stream);
-    if (status != CUFFT_SUCCESS) cufftDestroy(handle);
+        layout, [&](auto... arguments) { return cufft().MakePlanMany64(handle, arguments..., &work_bytes); });
+    if (status == CUFFT_SUCCESS) status = cufft().SetStream(handle, stream);
+    if (status != CUFFT_SUCCESS) cufft().Destroy(handle);
     const auto [x, y, z] = layout.size;
     check_cufft(status, fmt::format("planning {} transforms of {} x {} x {}", layout.batch, x, y, z).c_str());
     return handle;
 }
+
+void destroy_cufft_handle(cufftHandle plan) noexcept { cufft().Destroy(plan); }
 
 void execute_cufft(cufftHandle plan, const FftLayout& layout, void* input, void* output) {
     const auto execute = [&]<typename From, typename To>(cufftResult (*function)(cufftHandle, From*, To*)) {
         check_cufft(function(plan, static_cast<From*>(input), static_cast<To*>(output)), "transforming");
     };
     if (layout.direction == FftDirection::forward)
-        layout.double_precision ? execute(cufftExecD2Z) : execute(cufftExecR2C);
+        layout.double_precision ? execute(cufft().ExecD2Z) : execute(cufft().ExecR2C);
     else
-        layout.double_precision ? execute(cufftExecZ2D) : execute(cufftExecC2R);
+        layout.double_precision ? execute(cufft().ExecZ2D) : execute(cufft().ExecC2R);
 }
 
 size_t estimate_cufft_bytes(const FftLayout& layout) {
     size_t bytes = 0;
-    check_cufft(describe<int>(layout, [&](auto... arguments) { return cufftEstimateMany(arguments..., &bytes); }),
+    check_cufft(describe<int>(layout, [&](auto... arguments) { return cufft().EstimateMany(arguments..., &bytes); }),
                 "estimating a plan");
     return bytes;
 }

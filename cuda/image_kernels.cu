@@ -89,20 +89,21 @@ __global__ void __launch_bounds__(tile_side* tile_warps) resample_tiles(Resampli
     if (x >= width) return;
 
     size_t at = (static_cast<size_t>(image) * height + top + threadIdx.y) * width + x;
-    const auto store = [&](float value) {
+    const auto store = [&](int y, float value) {
+        if (task.weights != nullptr) value *= __ldg(task.weights + y * width + x);
         task.result.data[at] = value;
         if (task.squares != nullptr) task.squares[at] = value * value;
         at += tile_warps * width;
     };
     if (!fits) {
         for (int y = top + threadIdx.y; y <= bottom; y += tile_warps)
-            store(sample_image(source, task.source.shape, task.edges, line.at(y)));
+            store(y, sample_image(source, task.source.shape, task.edges, line.at(y)));
         return;
     }
     const auto pixel = [&](int column, int row) { return staged[(row - down.first) * pitch + column - across.first]; };
 #pragma unroll
     for (int step = 0; step < tile_side; step += tile_warps)
-        if (const int y = top + threadIdx.y + step; y <= bottom) store(bilinear(line.at(y), pixel));
+        if (const int y = top + threadIdx.y + step; y <= bottom) store(y, bilinear(line.at(y), pixel));
 }
 
 /// Each thread writes `run` neighbouring pixels with one store.

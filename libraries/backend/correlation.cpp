@@ -56,8 +56,9 @@ Shape lags_searched(Shape image, Shape padded, int reach_px) {
 }
 
 /// The inverse transform along the radius, at the one lag where each ring meets its like: the last, after reversal.
-std::vector<std::complex<float>> ring_phases(Shape polar) {
-    std::vector<std::complex<float>> phases(polar.height);
+std::vector<std::complex<float>> ring_phases(Shape polar, PolarForm form) {
+    std::vector<std::complex<float>> phases(polar.height, 1 / static_cast<float>(polar.width));
+    if (form == PolarForm::rings) return phases;
     for (int row = 0; row < polar.height; ++row) {
         const Position unit = unit_vector(-static_cast<float>(row) / static_cast<float>(polar.height));
         phases[row] = std::complex(unit.x, unit.y) / static_cast<float>(polar.pixels());
@@ -135,12 +136,12 @@ void ShiftSearch::compose_best(const MaskedImages& references, const MaskedImage
     backend_.correlation_kernels()->make_best_moves(moves, registration);
 }
 
-TurnSearch::TurnSearch(Backend& backend, Shape polar, size_t batch)
+TurnSearch::TurnSearch(Backend& backend, Shape polar, PolarForm form, size_t batch)
     : backend_(backend),
       polar_(polar),
       batch_(batch),
       inverse_(backend, {{polar.width}, batch, FftDirection::inverse}),
-      ring_phases_(backend, ring_phases(polar)),
+      ring_phases_(backend, ring_phases(polar, form)),
       ring_sums_(backend, batch * spectrum_shape(polar).width),
       products_(backend, batch * polar.width) {}
 

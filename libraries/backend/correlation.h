@@ -51,6 +51,7 @@ struct Registration {
     float* peaks = nullptr;  ///< the correlations after the moves; may be null
     size_t count = 0;
     float longest_shift_px = 0;  ///< a move is not made if the transform's shift would then be longer
+    bool confined = false;       ///< then the best move that stays within it is made instead
 };
 
 /// Images that went through pad_and_mask, references upright and experimental ones reversed about the centre.
@@ -72,7 +73,7 @@ struct MaskOverlap {
 class ShiftSearch {
 public:
     /// Of the mask's area.
-    static constexpr float least_overlap = 0.9F;
+    static constexpr float least_overlap = 0.4F;
 
     /// Searches up to `reach_px` along each axis.
     ShiftSearch(Backend& backend, Shape image, Shape padded, int reach_px, size_t batch);
@@ -92,7 +93,12 @@ private:
     Buffer<float> products_;
 };
 
-/// The 2D spectra of cart2polar's output, references upright and experimental ones reversed.
+enum class PolarForm {
+    planes,  ///< 2D spectra of cart2polar's output
+    rings,   ///< 1D spectra of the rows of transform_to_rings' output, which are quicker to make, but without squares
+};
+
+/// References are upright, and experimental images reversed.
 struct PolarImages {
     Spectra spectra;
     /// Those of the squares, in the same layout. If null, the search gives plain sums of products as its peaks.
@@ -103,7 +109,7 @@ struct PolarImages {
 /// Flat images score -1. Ties go to the smallest turn.
 class TurnSearch {
 public:
-    TurnSearch(Backend& backend, Shape polar, size_t batch);
+    TurnSearch(Backend& backend, Shape polar, PolarForm form, size_t batch);
 
     void compose_best(const PolarImages& references, const PolarImages& experimental, const Registration& registration);
 

@@ -133,20 +133,28 @@ struct TurnMoves {
     }
 };
 
+HOST_DEVICE inline bool is_allowed(const Transform& transform, const Registration& registration) {
+    constexpr float rounding_px = 1e-3F;
+    return std::sqrt(transform.tx * transform.tx + transform.ty * transform.ty) <=
+           registration.longest_shift_px + rounding_px;
+}
+
 /// The best of the moves `first`, `first + stride` and so on.
 template <typename Moves>
-HOST_DEVICE Move best_move(const Moves& moves, unsigned pair, int first, int stride) {
+HOST_DEVICE Move best_move(const Moves& moves, unsigned pair, const Registration& registration, int first, int stride) {
+    const Transform so_far = registration.transforms[pair];
     Move best{.index = moves.staying_put()};
-    for (int index = first; index < moves.count(); index += stride)
+    for (int index = first; index < moves.count(); index += stride) {
+        if (registration.confined && !is_allowed(moves.transform(index) * so_far, registration)) continue;
         if (const Move move = moves.evaluate(pair, index); move.beats(best)) best = move;
+    }
     return best;
 }
 
 template <typename Moves>
 HOST_DEVICE void make_move(const Moves& moves, unsigned pair, Move move, const Registration& registration) {
-    constexpr float rounding_px = 1e-3F;
     const Transform moved = moves.transform(move.index) * registration.transforms[pair];
-    if (std::sqrt(moved.tx * moved.tx + moved.ty * moved.ty) <= registration.longest_shift_px + rounding_px)
+    if (is_allowed(moved, registration))
         registration.transforms[pair] = moved;
     else
         move = moves.evaluate(pair, moves.staying_put());

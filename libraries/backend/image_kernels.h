@@ -79,23 +79,33 @@ struct Resampling {
     ImagesView<float> result;
     float* squares = nullptr;
     Edges edges = Edges::mirrored;
-    const Transform* transforms = nullptr;  ///< null for polar
-    bool reversed = false;                  ///< polar only
+    const Transform* transforms = nullptr;  ///< null for none
+    const float* weights = nullptr;         ///< one for each pixel of a result, or null
+    bool polar = false;
+    /// A polar axis is reversed end for end, and a Cartesian one about its centre.
+    bool reverse_x = false;
+    bool reverse_y = false;
 
     HOST_DEVICE SampledLine line(size_t image, int column) const {
-        const int centre_x = source.shape.width / 2;
-        const int centre_y = source.shape.height / 2;
-        const Position centre{static_cast<float>(centre_x), static_cast<float>(centre_y)};
         const auto [width, height] = result.shape;
-        if (transforms == nullptr) {
-            const int angle = reversed ? width - 1 - column : column;
-            const Position unit = unit_vector(static_cast<float>(angle) / static_cast<float>(width));
-            return reversed ? SampledLine{centre, {-unit.x, -unit.y}, height - 1} : SampledLine{centre, unit, 0};
+        SampledLine line{.origin = {}, .step = {0, 1}, .origin_row = height / 2};
+        if (polar) {
+            const int angle = reverse_x ? width - 1 - column : column;
+            line.step = unit_vector(static_cast<float>(angle) / static_cast<float>(width));
+            line.origin_row = reverse_y ? height - 1 : 0;
+        } else {
+            const int from_centre = column - width / 2;
+            line.origin.x = static_cast<float>(reverse_x ? -from_centre : from_centre);
         }
-        const Transform back = transforms[image].inverse();
-        const int from_centre = column - width / 2;
-        const auto x = static_cast<float>(from_centre);
-        return {{back.xx * x + back.tx + centre.x, back.yx * x + back.ty + centre.y}, {back.xy, back.yy}, height / 2};
+        if (reverse_y) line.step = {-line.step.x, -line.step.y};
+        if (transforms != nullptr) {
+            const Transform back = transforms[image].inverse();
+            line.origin = {back.xx * line.origin.x + back.tx, back.yx * line.origin.x + back.ty};
+            line.step = {back.xx * line.step.x + back.xy * line.step.y, back.yx * line.step.x + back.yy * line.step.y};
+        }
+        line.origin.x += static_cast<float>(source.shape.width >> 1);
+        line.origin.y += static_cast<float>(source.shape.height >> 1);
+        return line;
     }
 };
 

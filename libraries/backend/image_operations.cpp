@@ -19,21 +19,31 @@ bool both_empty(ImagesView<const float> source, ImagesView<float> result) {
     return source.count == 0 && result.count == 0;
 }
 
+void resample_in_turn(Backend& backend, const char* operation, const Resampling& task) {
+    if (both_empty(task.source, task.result)) return;
+    require(task.source.count > 0 && task.result.count % task.source.count == 0, operation, task.source, task.result);
+    backend.image_kernels()->resample(task);
+}
+
 }  // namespace
 
 void apply_transform(Backend& backend, ImagesView<const float> images, const Transform* transforms, Edges edges,
                      ImagesView<float> moved) {
-    if (both_empty(images, moved)) return;
-    require(images.count > 0 && moved.count % images.count == 0, "apply_transform", images, moved);
-    if (transforms == nullptr) throw InputError("apply_transform: there are no transforms");
-    backend.image_kernels()->resample({.source = images, .result = moved, .edges = edges, .transforms = transforms});
+    if (transforms == nullptr && moved.count > 0) throw InputError("apply_transform: there are no transforms");
+    resample_in_turn(backend, "apply_transform",
+                     {.source = images, .result = moved, .edges = edges, .transforms = transforms});
 }
 
 void cart2polar(Backend& backend, ImagesView<const float> images, bool reversed, ImagesView<float> polar,
                 float* squares) {
     if (both_empty(images, polar)) return;
     require(polar.count == images.count, "cart2polar", images, polar);
-    backend.image_kernels()->resample({.source = images, .result = polar, .squares = squares, .reversed = reversed});
+    backend.image_kernels()->resample({.source = images,
+                                       .result = polar,
+                                       .squares = squares,
+                                       .polar = true,
+                                       .reverse_x = reversed,
+                                       .reverse_y = reversed});
 }
 
 void pad_and_mask(Backend& backend, ImagesView<const float> images, ImagesView<const float> mask,
@@ -46,6 +56,29 @@ void pad_and_mask(Backend& backend, ImagesView<const float> images, ImagesView<c
         throw InputError(fmt::format("pad_and_mask: the mask is {}, but the images are {}", to_string(mask.shape),
                                      to_string(images.shape)));
     backend.image_kernels()->pad({images, mask.data, orientation, padded, squares});
+}
+
+void transform_and_mask(Backend& backend, ImagesView<const float> images, const Transform* transforms,
+                        const float* mask, bool reversed, ImagesView<float> padded, float* squares) {
+    resample_in_turn(backend, "transform_and_mask",
+                     {.source = images,
+                      .result = padded,
+                      .squares = squares,
+                      .transforms = transforms,
+                      .weights = mask,
+                      .reverse_x = reversed,
+                      .reverse_y = reversed});
+}
+
+void transform_to_rings(Backend& backend, ImagesView<const float> images, const Transform* transforms,
+                        const float* weights, bool reversed, ImagesView<float> rings) {
+    resample_in_turn(backend, "transform_to_rings",
+                     {.source = images,
+                      .result = rings,
+                      .transforms = transforms,
+                      .weights = weights,
+                      .polar = true,
+                      .reverse_x = reversed});
 }
 
 void magnitude(Backend& backend, const std::complex<float>* values, float* magnitudes, size_t count) {

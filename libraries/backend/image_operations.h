@@ -37,6 +37,16 @@ void cart2polar(Backend& backend, ImagesView<const float> images, bool reversed,
 void pad_and_mask(Backend& backend, ImagesView<const float> images, ImagesView<const float> mask,
                   Orientation orientation, ImagesView<float> padded, float* squares = nullptr);
 
+/// apply_transform into a padded shape, times a mask of that shape, in one pass. `transforms` may be null, for none.
+/// `reversed` is about the centre.
+void transform_and_mask(Backend& backend, ImagesView<const float> images, const Transform* transforms,
+                        const float* mask, bool reversed, ImagesView<float> padded, float* squares);
+
+/// apply_transform and cart2polar in one pass, times `weights` of the polar shape. Either pointer may be null.
+/// `reversed` applies to the angles alone.
+void transform_to_rings(Backend& backend, ImagesView<const float> images, const Transform* transforms,
+                        const float* weights, bool reversed, ImagesView<float> rings);
+
 void magnitude(Backend& backend, const std::complex<float>* values, float* magnitudes, size_t count);
 
 }  // namespace corral

@@ -69,7 +69,7 @@ private:
     void search(const Moves& moves, const Registration& registration) const {
 #pragma omp parallel for num_threads(threads_)
         for (unsigned pair = 0; pair < registration.count; ++pair)
-            make_move(moves, pair, best_move(moves, pair, 0, 1), registration);
+            make_move(moves, pair, best_move(moves, pair, registration, 0, 1), registration);
     }
 
     int threads_;

@@ -57,7 +57,11 @@ private:
         for (int y = 0; y < height; ++y) {
             const size_t start = (image * height + y) * width + left;
             float* row = task.result.data + start;
-            for (int x = 0; x < columns; ++x) row[x] = sample_image(source, shape, task.edges, lines[x].at(y));
+            const float* weights = task.weights != nullptr ? task.weights + ptrdiff_t{y} * width + left : nullptr;
+            for (int x = 0; x < columns; ++x) {
+                const float weight = weights != nullptr ? weights[x] : 1;
+                row[x] = weight == 0 ? 0 : weight * sample_image(source, shape, task.edges, lines[x].at(y));
+            }
             if (task.squares != nullptr) store_squares(row, task.squares + start, columns);
         }
     }
