@@ -183,7 +183,8 @@ Alignment align(const DeviceSupplier& devices, const Particles& particles, const
     const size_t keep = std::min(options.keep_best, harmonics.usable.size());
     alignment.matches_per_particle =
         std::clamp<size_t>(keep + (options.rank_by_weight ? spare_matches : 0), 1, harmonics.usable.size());
-    const Matcher matcher(crew, gallery, calibrated.weighting, poses, static_cast<int>(alignment.matches_per_particle));
+    const Matcher matcher(crew, gallery, calibrated.weighting, poses, static_cast<int>(alignment.matches_per_particle),
+                          Effort::thorough);
     const ScoreCounts scores = match_all(crew, gallery, matcher, particles, alignment, progress);
     stopwatch.lap("search and refine");
 

@@ -36,7 +36,7 @@ public:
     }
 
     Evidence aligned(size_t count, const Weighting& weighting) const {
-        const Matcher matcher(crew_, gallery_, weighting, poses_, 1, rings());
+        const Matcher matcher(crew_, gallery_, weighting, poses_, 1, Effort::quick);
         return survey(count, std::bind_front(&Matcher::prepare, &matcher));
     }
 

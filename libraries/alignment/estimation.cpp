@@ -78,6 +78,20 @@ Weighting weighting_from(const std::vector<Ring>& rings, const Evidence& evidenc
     return weighting;
 }
 
+/// A pose that is fitted to noise finds some overlap there, most of it in the outer rings. The likelihood's mean over
+/// the pose's uncertainty has no such bias. It lies half a unit below the peak for each fitted number, and that
+/// settles the width of the blur which turns one into the other.
+void remove_overfit(const std::vector<Ring>& rings, const std::vector<float>& noise, size_t particles,
+                    std::vector<float>& transfer) {
+    const float fitted_numbers = 12;
+    float bend = FLT_MIN;
+    for (size_t k = 0; k < rings.size(); ++k)
+        bend += 2 * transfer[k] * transfer[k] * rings[k].model_power / noise[k] * static_cast<float>(k * k);
+    // With no signal at all, the blur must still leave the lowest rings standing.
+    const float blur = std::min(fitted_numbers / 2 * static_cast<float>(particles) / bend, 0.1F);
+    for (size_t k = 0; k < rings.size(); ++k) transfer[k] /= 1 + blur * static_cast<float>(k * k);
+}
+
 ShiftPrior shift_prior(std::vector<float> squared_shifts, float max_shift, int box) {
     constexpr size_t enough_particles = 16;
     constexpr float far_off_fraction = 0.02F;
@@ -148,6 +162,7 @@ Weighting fitted_weighting(const Band& band, const Evidence& evidence, CtfState 
         transfer.push_back((ring.overlap + prior_weight * level) / (ring.model_power + prior_weight));
     }
     std::vector<float> noise = noise_power(rings, transfer);
+    remove_overfit(rings, noise, evidence.particles, transfer);
     Weighting weighting = weighting_from(rings, evidence, ctf, std::move(transfer), std::move(noise));
     weighting.prior = shift_prior(evidence.squared_shifts, max_shift, band.box);
     return weighting;

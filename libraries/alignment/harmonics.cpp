@@ -40,7 +40,7 @@ public:
         for (int i = 0; i < angles; ++i)
             for (int r = 0; r < radii; ++r) {
                 const Complex at = oversampling * Harmonics::radius(r) * directions_[i];
-                const Complex value = sample_spectrum(spectrum, layout, at.re, at.im).value;
+                const Complex value = SpectrumPoint(at.re, at.im).sample(spectrum, layout).value;
                 real(r, i) = value.re;
                 imaginary(r, i) = value.im;
             }

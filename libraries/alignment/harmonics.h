@@ -11,7 +11,7 @@ namespace corral::alignment {
 /// Even orders make up the real part and odd ones the imaginary part. It is computed on the host, while a GPU starts.
 struct Harmonics {
     static constexpr int orders = 48;
-    static constexpr int most_rings = 33;
+    static constexpr int most_rings = 25;
     static constexpr int radii_per_ring = 2;
 
     static float radius(int index) { return 1 + static_cast<float>(index) / radii_per_ring; }

@@ -50,13 +50,13 @@ struct Matcher::Buffers {
 };
 
 Matcher::Matcher(const Crew& crew, const Gallery& gallery, const Weighting& weighting, PoseSpace poses, int keep,
-                 int spectrum_rings)
+                 Effort effort)
     : gallery_(gallery), ctf_(weighting.ctf), prior_(weighting.prior), poses_(poses), keep_(keep) {
     const Band& band = gallery.band();
     // A reference and its mirror image may both be among the finalists, and count once.
     const int hands = poses.mirror ? 2 : 1;
-    schedule_ = make_schedule(gallery.harmonics(), weighting, hands * gallery.size(), hands * (keep - 1) + 1);
-    layout_ = {band.box, std::max(schedule_.rings(), spectrum_rings) - 1};
+    schedule_ = make_schedule(weighting, hands * gallery.size(), hands * (keep - 1) + 1, effort);
+    layout_ = {band.box, (effort == Effort::quick ? band.rings() : schedule_.rings()) - 1};
     const SearchDesign design = design_search(gallery.harmonics(), band, weighting, schedule_.search_rings, poses);
 
     std::vector<float> whitening;

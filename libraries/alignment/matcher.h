@@ -20,9 +20,9 @@ class Matcher {
 public:
     using Job = std::function<BatchMatches(const Batch&, ScoreTally)>;
 
-    /// Keeps `keep` different references for each particle. The spectra that it makes cover `spectrum_rings` or more.
+    /// Keeps `keep` different references for each particle. With quick effort, its spectra cover the whole band.
     Matcher(const Crew& crew, const Gallery& gallery, const Weighting& weighting, PoseSpace poses, int keep,
-            int spectrum_rings = 0);
+            Effort effort);
 
     /// For use in a Crew::Task.
     Job prepare(Worker& worker, Arena& arena, size_t count) const;

@@ -7,6 +7,11 @@
 
 namespace corral::alignment {
 
+enum class Effort {
+    quick,  ///< enough to learn from: a few wrong poses do no harm
+    thorough,
+};
+
 /// How far out in frequency each stage looks, and at how many candidates.
 struct Schedule {
     struct Refinement {
@@ -22,6 +27,6 @@ struct Schedule {
 };
 
 /// Fits the stages to where the signal lies. At least `finalists` candidates go through all of them.
-Schedule make_schedule(const Harmonics& harmonics, const Weighting& weighting, int templates, int finalists);
+Schedule make_schedule(const Weighting& weighting, int templates, int finalists, Effort effort);
 
 }  // namespace corral::alignment

@@ -199,8 +199,8 @@ std::vector<Shift> hexagonal_grid(float radius, float spacing) {
 /// Grid steps lose a part of the overlap that grows as the square of the templates' frequency, or angular order.
 void space_poses(const std::vector<Component>& components, const VectorXf& weights, float max_shift,
                  SearchModel& model) {
-    const float shift_step_radians = 1.3F;
-    const float angle_step_radians = 0.9F;
+    const float shift_step_radians = 1.6F;
+    const float angle_step_radians = 1.1F;
     VectorXf moments(weights.size());
     for (int r = 0; r < weights.size(); ++r) moments[r] = weights[r] * Harmonics::radius(r) * Harmonics::radius(r);
     float energy = FLT_MIN;
@@ -214,9 +214,8 @@ void space_poses(const std::vector<Component>& components, const VectorXf& weigh
         order2 += component.energy() * static_cast<float>(component.order * component.order);
     }
     const auto angles = static_cast<int>(two_pi * std::sqrt(order2 / energy) / angle_step_radians);
-    model.angles =
-        std::clamp(round_up(angles, SearchModel::angle_step), 2 * SearchModel::angle_step, SearchTables::angles);
-    const float frequency = std::max(std::sqrt(frequency2 / energy), 2.F);
+    model.angles = std::clamp(round_up(angles, SearchModel::angle_step), int(48), SearchTables::angles);
+    const float frequency = std::max(std::sqrt(frequency2 / energy), 8.F);
     const float spacing = shift_step_radians * static_cast<float>(model.box) / (two_pi * frequency);
     // A disc of 64 spacings holds a few less than the most shifts.
     model.shifts = hexagonal_grid(max_shift, std::max(spacing, max_shift / 64));

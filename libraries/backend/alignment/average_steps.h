@@ -69,9 +69,9 @@ struct AddSpectra {
                 const Turn turn = to_reference(m->pose).inverse();
                 const float kx = turn.x(band.kx[i], band.ky[i]);
                 const float ky = turn.y(band.kx[i], band.ky[i]);
-                const Complex g =
-                    sample_spectrum(particles.of(m->particle), particles.layout, oversampling * kx, oversampling * ky)
-                        .value;
+                const Complex g = turned_point(turn, band.kx[i], band.ky[i])
+                                      .sample(particles.of(m->particle), particles.layout)
+                                      .value;
                 const float c = applied_ctf(state, ctfs[m->particle].at(kx, ky));
                 total = total + (m->weight * c * runs.levels[m->particle].spread) *
                                     (g * centring_phase(m->pose, kx, ky, band.box));

@@ -16,6 +16,7 @@ namespace corral::alignment {
 /// of them with a team: `team_size` threads on a GPU, one on the CPU. A team offers
 ///   size, lane()               the number of threads, and this one's place
 ///   each_pixel(shape, f)       shares out the calls f(x, y)
+///   each_gathered(n, locate, fetch, use)   shares out the calls use(i, fetch(locate(i)))
 ///   sum(values...), max(v)     totals over the team, known to all of it
 ///   enumerate(flag, counter)   the next values of the counter for lanes whose flag is set, in lane order; else -1
 ///   barrier()                  makes what the team has written visible to all of it

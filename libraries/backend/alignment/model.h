@@ -90,10 +90,9 @@ HOST_DEVICE inline Complex centring_phase(const Candidate& candidate, float kx, 
     return unit_phase(kx * (candidate.shift_x * per_box) + ky * (candidate.shift_y * per_box));
 }
 
-/// An oversampled spectrum at a frequency in cycles per box, once that has been turned.
-HOST_DEVICE inline SpectrumSample sample_turned(const Complex* spectrum, SpectrumLayout layout, const Turn& turn,
-                                                float kx, float ky) {
-    return sample_spectrum(spectrum, layout, oversampling * turn.x(kx, ky), oversampling * turn.y(kx, ky));
+/// Where a frequency in cycles per box lies in an oversampled spectrum, once it has been turned.
+HOST_DEVICE inline SpectrumPoint turned_point(const Turn& turn, float kx, float ky) {
+    return {oversampling * turn.x(kx, ky), oversampling * turn.y(kx, ky)};
 }
 
 }  // namespace corral::alignment

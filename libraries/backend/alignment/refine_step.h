@@ -42,10 +42,12 @@ struct Refine {
         const Complex* values = particles.values + particle * band.points;
         const float* ctf_squared = particles.ctf_squared + particle * band.points;
         Fit f{};
-        for (int i = team.lane(); i < points; i += Team::size) {
+        const auto locate = [&](int i) { return turned_point(turn, band.kx[i], band.ky[i]).corner(references.layout); };
+        const auto fetch = [&](int corner) { return cell_at(reference + corner, references.layout); };
+        team.each_gathered(points, locate, fetch, [&](int i, const SpectrumCell& cell) {
             const float kx = band.kx[i];
             const float ky = band.ky[i];
-            const SpectrumSample r = sample_turned(reference, references.layout, turn, kx, ky);
+            const SpectrumSample r = turned_point(turn, kx, ky).blend(cell);
             const Complex g = gain[i] * (values[i] * centring_phase(candidate, kx, ky, band.box));
             const float weight = gain[i] * gain[i] * ctf_squared[i];
             const float power = weight * dot(r.value, r.value);
@@ -63,7 +65,7 @@ struct Refine {
             f.xx += kx * (kx * power);
             f.xy += ky * (kx * power);
             f.yy += ky * ky * power;
-        }
+        });
         team.sum(f.overlap, f.power, f.overlap_psi, f.overlap_x, f.overlap_y, f.power_psi, f.psi_psi, f.psi_x, f.psi_y,
                  f.xx, f.xy, f.yy);
         return f;

@@ -86,7 +86,7 @@ struct CompareRings {
             const float kx = band.kx[i];
             const float ky = band.ky[i];
             const Complex g = value_at(spectra.of(particle), spectra.layout, kx, ky);
-            const Complex r = sample_turned(references.of(pose.reference), references.layout, turn, kx, ky).value;
+            const Complex r = turned_point(turn, kx, ky).sample(references.of(pose.reference), references.layout).value;
             const float c = ctfs != nullptr ? ctfs[particle].at(kx, ky) : 1;
             const float overlap = dot(g * centring_phase(pose, kx, ky, band.box), r);
             s.particle_power += dot(g, g);

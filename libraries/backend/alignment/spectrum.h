@@ -14,15 +14,15 @@ struct alignas(8) Complex {
     float im;
 };
 
-HOST_DEVICE inline Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
-HOST_DEVICE inline Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
-HOST_DEVICE inline Complex operator*(float a, Complex b) { return {a * b.re, a * b.im}; }
-HOST_DEVICE inline Complex operator*(Complex a, Complex b) {
+HOST_DEVICE inline Complex operator+(const Complex& a, const Complex& b) { return {a.re + b.re, a.im + b.im}; }
+HOST_DEVICE inline Complex operator-(const Complex& a, const Complex& b) { return {a.re - b.re, a.im - b.im}; }
+HOST_DEVICE inline Complex operator*(float a, const Complex& b) { return {a * b.re, a * b.im}; }
+HOST_DEVICE inline Complex operator*(const Complex& a, const Complex& b) {
     return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 /// The real and the imaginary part of a conj(b).
-HOST_DEVICE inline float dot(Complex a, Complex b) { return a.re * b.re + a.im * b.im; }
-HOST_DEVICE inline float cross(Complex a, Complex b) { return a.im * b.re - a.re * b.im; }
+HOST_DEVICE inline float dot(const Complex& a, const Complex& b) { return a.re * b.re + a.im * b.im; }
+HOST_DEVICE inline float cross(const Complex& a, const Complex& b) { return a.im * b.re - a.re * b.im; }
 
 /// Forms of min and max that compile to one instruction on both backends.
 template <typename T>
@@ -92,23 +92,42 @@ struct SpectrumSample {
     Complex turning;  ///< the derivative as the point turns about the origin, per radian
 };
 
-/// Bilinear interpolation at (x, y), in cells of the layout, on either half of the plane.
-HOST_DEVICE inline SpectrumSample sample_spectrum(const Complex* spectrum, SpectrumLayout layout, float x, float y) {
-    const float side = copysignf(1.F, x);
-    x *= side;
-    y *= side;
-    const float left = floorf(x);
-    const float top = floorf(y);
-    const int at = layout.index(static_cast<int>(left), static_cast<int>(top));
-    const Complex corner = spectrum[at];
-    const Complex below = spectrum[at + layout.columns()];
-    const Complex along_top = spectrum[at + 1] - corner;
-    const Complex twist = spectrum[at + layout.columns() + 1] - below - along_top;
-    const Complex slope_x = along_top + (y - top) * twist;
-    const Complex slope_y = below - corner + (x - left) * twist;
-    const Complex value = corner + (x - left) * along_top + (y - top) * slope_y;
-    const Complex turning = x * slope_y - y * slope_x;
-    return {{value.re, side * value.im}, {turning.re, side * turning.im}};
+/// The four values around a point of a spectrum.
+struct SpectrumCell {
+    Complex corner, right, below, across;
+};
+
+HOST_DEVICE inline SpectrumCell cell_at(const Complex* corner, SpectrumLayout layout) {
+    return {corner[0], corner[1], corner[layout.columns()], corner[layout.columns() + 1]};
 }
+
+/// Bilinear interpolation at (x, y), in cells of a layout, on either half of the plane.
+class SpectrumPoint {
+public:
+    HOST_DEVICE SpectrumPoint(float x, float y) : side_(copysignf(1.F, x)), x_(side_ * x), y_(side_ * y) {}
+
+    HOST_DEVICE int corner(SpectrumLayout layout) const {
+        return layout.index(static_cast<int>(floorf(x_)), static_cast<int>(floorf(y_)));
+    }
+
+    HOST_DEVICE SpectrumSample blend(const SpectrumCell& cell) const {
+        const float across = x_ - floorf(x_);
+        const float down = y_ - floorf(y_);
+        const Complex along_top = cell.right - cell.corner;
+        const Complex twist = cell.across - cell.below - along_top;
+        const Complex slope_x = along_top + down * twist;
+        const Complex slope_y = cell.below - cell.corner + across * twist;
+        const Complex value = cell.corner + across * along_top + down * slope_y;
+        const Complex turning = x_ * slope_y - y_ * slope_x;
+        return {{value.re, side_ * value.im}, {turning.re, side_ * turning.im}};
+    }
+
+    HOST_DEVICE SpectrumSample sample(const Complex* spectrum, SpectrumLayout layout) const {
+        return blend(cell_at(spectrum + corner(layout), layout));
+    }
+
+private:
+    float side_, x_, y_;
+};
 
 }  // namespace corral::alignment

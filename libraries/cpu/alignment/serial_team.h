@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 
@@ -16,6 +18,20 @@ struct SerialTeam {
     static void each_pixel(Shape shape, const Function& function) {
         for (int y = 0; y < shape.height; ++y)
             for (int x = 0; x < shape.width; ++x) function(x, y);
+    }
+
+    /// Scattered reads get a loop of their own, so that the loops before and after it can be vectorised.
+    template <typename Locate, typename Fetch, typename Use>
+    static void each_gathered(int count, const Locate& locate, const Fetch& fetch, const Use& use) {
+        constexpr int chunk = 256;
+        std::array<int, chunk> places;
+        std::array<decltype(fetch(0)), chunk> fetched;
+        for (int first = 0; first < count; first += chunk) {
+            const int length = std::min(chunk, count - first);
+            for (int i = 0; i < length; ++i) places[i] = locate(first + i);
+            for (int i = 0; i < length; ++i) fetched[i] = fetch(places[i]);
+            for (int i = 0; i < length; ++i) use(first + i, fetched[i]);
+        }
     }
 
     template <typename... Values>
