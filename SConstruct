@@ -20,7 +20,7 @@ from SCons.Tool import SourceFileScanner, createObjBuilders
 from SCons.Scanner.C import CScanner
 
 VERSION = "0.1.0"
-PACKAGES = "fftw3 fftw3f fmt libhwy eigen3 hdf5"
+PACKAGES = "fftw3 fftw3f fmt libhwy eigen3 hdf5 libtiff-4 libpng"
 
 
 def read_settings() -> dict[str, str]:

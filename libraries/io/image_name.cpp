@@ -31,6 +31,8 @@ std::optional<ImageFormat> image_format(std::string_view extension) {
     if (is_among(extension, {"stk", "spi", "spider", "xmp", "vol"})) return ImageFormat::spider;
     if (is_among(extension, {"mrcs", "mrc", "map", "st", "ali", "fixed", "rec"})) return ImageFormat::mrc;
     if (is_among(extension, {"hdf", "hdf5", "h5"})) return ImageFormat::hdf5;
+    if (is_among(extension, {"tif", "tiff"})) return ImageFormat::tiff;
+    if (extension == "png") return ImageFormat::png;
     return std::nullopt;
 }
 
@@ -58,11 +60,11 @@ StackName parse_stack_name(std::string_view name) {
         name.remove_suffix(forced.size() + 1);
         extension = forced;
     }
-    if (is_among(extension, {"tif", "tiff", "png", "jpg", "jpeg", "img", "hed", "dm3",    "dm4", "eer", "ser",
-                             "em",  "ems",  "pif", "spe", "inf",  "raw", "gz",  "sqlite", "xml", "cs"}))
-        throw InputError(
-            fmt::format("{}: .{} files are not supported; use an MRC, Spider or HDF5 stack, or an .xmd or .star table",
-                        excerpt(name), extension));
+    if (is_among(extension, {"jpg", "jpeg", "img", "hed", "dm3", "dm4", "eer", "ser", "em", "ems", "pif", "spe", "inf",
+                             "raw", "gz", "sqlite", "xml", "cs"}))
+        throw InputError(fmt::format(
+            "{}: .{} files are not supported; use an MRC, Spider, HDF5, TIFF or PNG file, or an .xmd or .star table",
+            excerpt(name), extension));
 
     StackName stack{std::string(name), image_format(extension).value_or(ImageFormat::spider), {}};
     if (const size_t at = name.find('@'); stack.format == ImageFormat::hdf5 && at != none && !file_exists(stack.file)) {

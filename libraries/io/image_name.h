@@ -6,7 +6,7 @@
 
 namespace corral::io {
 
-enum class ImageFormat { spider, mrc, hdf5, raw };
+enum class ImageFormat { spider, mrc, hdf5, raw, tiff, png };
 
 /// The format that a lower-case extension stands for, if we know it.
 std::optional<ImageFormat> image_format(std::string_view extension);

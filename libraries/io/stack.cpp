@@ -8,6 +8,7 @@
 #include "io/file.h"
 #include "io/hdf5_stack.h"
 #include "io/open_files.h"
+#include "io/picture.h"
 #include "io/stack_layout.h"
 
 namespace corral::io {
@@ -75,6 +76,8 @@ private:
 
 std::unique_ptr<Stack> open_stack(const StackName& name) {
     if (name.format == ImageFormat::hdf5) return open_hdf5_stack(name.file, name.detail);
+    if (name.format == ImageFormat::tiff) return open_tiff(name.file);
+    if (name.format == ImageFormat::png) return open_png(name.file);
     return std::make_unique<UncompressedStack>(name);
 }
 

@@ -94,7 +94,8 @@ private:
 }  // namespace
 
 ImageFormat output_stack_format(const std::string& path) {
-    if (const auto format = image_format(extension_of(path))) return *format;
+    const auto format = image_format(extension_of(path));
+    if (format && format != ImageFormat::tiff && format != ImageFormat::png) return *format;
     throw InputError(fmt::format("{}: this output is a stack; end its name in .mrcs, .stk or .hdf", path));
 }
 
