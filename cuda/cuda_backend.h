@@ -12,6 +12,7 @@ public:
     explicit CudaBackend(int device, unsigned stream_flags = cudaStreamNonBlocking);
     ~CudaBackend() override;
 
+    void make_current() const;
     /// Makes this GPU the calling thread's current one, and returns the stream to launch on.
     cudaStream_t stream() const;
     int attribute(cudaDeviceAttr which) const;
@@ -33,8 +34,6 @@ public:
     std::unique_ptr<CorrelationKernels> correlation_kernels() override;
 
 private:
-    void make_current() const;
-
     int device_;
     cudaStream_t stream_ = nullptr;
 };

@@ -25,13 +25,13 @@ struct References {
 };
 
 struct AlignmentOptions {
-    size_t keep_best = 1;               ///< matches for each particle, at most one for each reference
-    std::optional<float> max_shift_px;  ///< default: a quarter of the shorter side
+    size_t keep_best = 1;                    ///< matches for each particle, at most one for each reference
+    std::optional<float> max_shift_px = {};  ///< default: a quarter of the shorter side
     bool mirror = false;
-    std::optional<CtfState> ctf;          ///< default: whichever explains the particles best
-    std::optional<float> mask_radius_px;  ///< references count as empty beyond it
-    std::optional<float> max_frequency;   ///< cycles per pixel; finer detail does not affect poses
-    float pool_angle_degrees = 10;        ///< references this close share a pool of significance
+    std::optional<CtfState> ctf = {};          ///< default: whichever explains the particles best
+    std::optional<float> mask_radius_px = {};  ///< references count as empty beyond it
+    std::optional<float> max_frequency = {};   ///< cycles per pixel; finer detail does not affect poses
+    float pool_angle_degrees = 10;             ///< references this close share a pool of significance
     bool rank_by_weight = false;
     bool averages = false;
 };

@@ -1,11 +1,19 @@
 #include "backend/selection.h"
 
+#include <cstdlib>
+#include <string_view>
+
 #include "core/error.h"
 #include "cpu/cpu_backend.h"
 
 namespace corral {
 
 std::unique_ptr<Backend> open_cpu(int threads) { return std::make_unique<cpu::CpuBackend>(threads); }
+
+bool baseline_instructions_only() {
+    const char* value = std::getenv("CORRAL_BASELINE");  // NOLINT(concurrency-mt-unsafe): nothing here sets variables
+    return value != nullptr && std::string_view(value) == "1";
+}
 
 // With CUDA, cuda/devices.cpp defines these two.
 #ifndef CORRAL_WITH_CUDA

@@ -1,18 +1,25 @@
 #include "cpu/cpu_backend.h"
 
 #include <fmt/core.h>
+#include <hwy/targets.h>
 #include <omp.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <new>
 
+#include "backend/selection.h"
+
 namespace corral::cpu {
 namespace {
 constexpr std::align_val_t cache_line{64};
 }
 
-CpuBackend::CpuBackend(int threads) : threads_(threads > 0 ? threads : omp_get_max_threads()) {}
+CpuBackend::CpuBackend(int threads) : threads_(threads > 0 ? threads : omp_get_max_threads()) {
+    // Highway numbers the better targets lower.
+    [[maybe_unused]] static const bool limited =
+        baseline_instructions_only() && (hwy::DisableTargets(HWY_AVX2 - 1), true);
+}
 
 std::string CpuBackend::name() const { return fmt::format("CPU, {} thread{}", threads_, threads_ == 1 ? "" : "s"); }
 

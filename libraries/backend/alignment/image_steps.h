@@ -13,13 +13,14 @@ struct Levels {
     float spread;
 };
 
-/// Whether a pixel lies beyond the mask, or beyond the ellipse that touches the sides.
-HOST_DEVICE inline bool is_background(Shape shape, float mask_radius, int x, int y) {
-    const float u =
-        static_cast<float>(x - (shape.width >> 1)) * (1 / smaller(mask_radius, 0.5F * static_cast<float>(shape.width)));
-    const float v = static_cast<float>(y - (shape.height >> 1)) *
-                    (1 / smaller(mask_radius, 0.5F * static_cast<float>(shape.height)));
-    return u * u + v * v >= 1;
+/// Whether a pixel lies beyond the mask or the ellipse that touches the sides, yet within a few pixels of the mask.
+HOST_DEVICE inline bool is_background(Shape shape, float mask_radius, int column, int row) {
+    constexpr float rim_px = 3;
+    const auto x = static_cast<float>(column - (shape.width >> 1));
+    const auto y = static_cast<float>(row - (shape.height >> 1));
+    const float u = x * (1 / smaller(mask_radius, 0.5F * static_cast<float>(shape.width)));
+    const float v = y * (1 / smaller(mask_radius, 0.5F * static_cast<float>(shape.height)));
+    return smaller(u * u + v * v - 1, (mask_radius + rim_px) * (mask_radius + rim_px) - x * x - y * y) >= 0;
 }
 
 /// Gives each image a background of 0 and a mean square of 1; an unusable one becomes zeros. One job per image.

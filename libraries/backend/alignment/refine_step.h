@@ -6,7 +6,7 @@ namespace corral::alignment {
 
 /// Gauss-Newton steps on the angle and shift of each candidate, and its score there. One job per candidate.
 struct Refine {
-    static constexpr int team_size = 128;
+    static constexpr int team_size = 32;
     size_t jobs;
     BandView band;
     const float* gain;  ///< h / sqrt(v), for each point

@@ -32,15 +32,17 @@ struct SearchModel {
     int templates = 0;
     int angles = 0;  ///< a multiple of angle_step; they lie at (i + 1/2) 2 pi / angles
     std::vector<float> kx, ky;
-    std::vector<Shift> shifts;          ///< in rows of equal y
-    std::vector<float> penalties;       ///< for each shift
-    std::vector<int> orders;            ///< for each component; there is a multiple of component_step of them
-    std::vector<Complex> basis;         ///< [point][component]
+    std::vector<Shift> shifts;     ///< in rows of equal y
+    std::vector<float> penalties;  ///< for each shift
+    std::vector<int> orders;       ///< for each component; their number is a multiple of component_step, from two on
+    std::vector<Complex> basis;    ///< [point][component]
     std::vector<Complex> coefficients;  ///< [template][component]
 
     int components() const { return static_cast<int>(orders.size()); }
     int shift_count() const { return static_cast<int>(shifts.size()); }
-    float angle(int index) const { return (static_cast<float>(index) + 0.5F) * two_pi / static_cast<float>(angles); }
+    HOST_DEVICE static float turns(int angle, int angles) {
+        return (static_cast<float>(angle) + 0.5F) / static_cast<float>(angles);
+    }
 };
 
 /// A pair's best merit and the shift that gave it, in one word: the larger key wins, and then the earlier shift.

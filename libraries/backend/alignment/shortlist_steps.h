@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "backend/alignment/search.h"
 
 namespace corral::alignment {
@@ -72,9 +74,11 @@ struct Shortlist {
 
         int above = 0;
         int tied = count([&](uint32_t r) { return r > threshold; });
+        // Each particle starts from a template of its own, so that identical ones share the places evenly.
+        const auto start = static_cast<int>(std::bit_cast<uint32_t>(batch.inverse_power[job]) % tables.templates);
         for (int first = 0; first < tables.templates; first += Team::size) {
-            const int t = first + team.lane();
-            const bool inside = t < tables.templates;
+            const bool inside = first + team.lane() < tables.templates;
+            const int t = (start + first + team.lane()) % tables.templates;
             const int place_above = team.enumerate(inside && rank[t] > threshold, above);
             const int place_tied = team.enumerate(inside && rank[t] == threshold, tied);
             if (const int place = larger(place_above, place_tied); place >= 0 && place < length)

@@ -28,7 +28,7 @@ void pack_templates(const SearchModel& model, PackedSearch& packed) {
         const int order = model.orders[run.begin];
         packed.even_orders += order % 2 == 0 ? 1 : 0;
         for (int i = 0; i < packed.quarter_angles; ++i) {
-            const Complex harmonic = unit_phase(static_cast<float>(order) * model.angle(i) / two_pi);
+            const Complex harmonic = unit_phase(static_cast<float>(order) * SearchModel::turns(i, model.angles));
             packed.harmonics.insert(packed.harmonics.end(), {harmonic.re, harmonic.im});
         }
     }
