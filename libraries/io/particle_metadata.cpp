@@ -153,8 +153,10 @@ bool has_ctfs(const ImageSet& images) {
 std::vector<Ctf> read_ctfs(const ImageSet& images, std::optional<double> stated_pixel_angstrom) {
     if (!has_ctfs(images)) return {};
     const bool from_models = !find_any(images, {"ctfDefocusU", "rlnDefocusU"});
+    // A file that has both packages' columns was last edited by the package that it names its images for.
+    const bool from_relion = images.find("rlnDefocusU") && (images.has_relion_labels() || !images.find("ctfDefocusU"));
     std::vector<Ctf> ctfs = from_models ? ctfs_from_models(images, *images.table().find("ctfModel"))
-                                        : ctfs_from_columns(images, !images.find("ctfDefocusU"));
+                                        : ctfs_from_columns(images, from_relion);
     // A model's own pixel size is its micrograph's, so that it counts only when nothing is known of the particles'.
     const std::vector<float> sizes = read_pixel_sizes(images, stated_pixel_angstrom);
     for (size_t i = 0; i < ctfs.size(); ++i) {

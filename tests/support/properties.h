@@ -1,0 +1,22 @@
+#pragma once
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <sstream>
+
+namespace corral::testing {
+
+/// Checks a RapidCheck property on the same cases in every run.
+template <typename Property>
+void expect_property(const Property& property, int cases = 200) {
+    rc::detail::TestParams parameters;
+    parameters.seed = 1;
+    parameters.maxSuccess = cases;
+    const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, parameters);
+    std::ostringstream message;
+    rc::detail::printResultMessage(result, message);
+    EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << message.str();
+}
+
+}  // namespace corral::testing
