@@ -12,8 +12,10 @@ public:
     explicit CudaBackend(int device, unsigned stream_flags = cudaStreamNonBlocking);
     ~CudaBackend() override;
 
+    int device() const { return device_; }
+    /// Makes this GPU the calling thread's current one.
     void make_current() const;
-    /// Makes this GPU the calling thread's current one, and returns the stream to launch on.
+    /// Does the same, and returns the stream to launch on.
     cudaStream_t stream() const;
     int attribute(cudaDeviceAttr which) const;
 

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <future>
+
+#include "cuda/xmipp/handles.h"
+
+namespace corral::cuda {
+
+/// Transforms host arrays in pieces, which pass through a ring of slots in device memory. One piece goes up while
+/// another is transformed and a third comes down, each on a stream of its own.
+class FftPipeline {
+public:
+    /// The slots hold no more than one batch of `layout`. They take over the memory of `previous` if it is enough.
+    FftPipeline(std::shared_ptr<xmipp::Stream> stream, const FftLayout& layout, size_t signals,
+                std::unique_ptr<FftPipeline> previous);
+    FftPipeline(const FftPipeline&) = delete;
+    FftPipeline& operator=(const FftPipeline&) = delete;
+    ~FftPipeline();
+
+    const FftLayout& layout() const { return layout_; }
+    /// Begins after the work on the stream, which then waits for the last download.
+    void run(const void* input, void* output);
+
+private:
+    class Event;
+    struct Slot;
+
+    void pass(Slot& slot, const std::byte* from, std::byte* to, size_t count, std::launch download_policy);
+
+    std::shared_ptr<xmipp::Stream> stream_;
+    FftLayout layout_;  ///< its batch is a piece
+    size_t signals_;
+    CudaBackend uploads_;
+    CudaBackend downloads_;
+    Buffer<std::byte> memory_;
+    std::unique_ptr<FftPlan> plan_;
+    std::vector<Slot> slots_;
+};
+
+}  // namespace corral::cuda
