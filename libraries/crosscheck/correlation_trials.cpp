@@ -19,7 +19,8 @@ constexpr int reach_px = 6;
 constexpr int angles = 360;
 
 struct Transformed : OnDevice<std::complex<float>> {
-    Transformed(Backend& backend, ImagesView<const float> images) : OnDevice(backend, spectrum_shape(images.shape), images.count) {
+    Transformed(Backend& backend, ImagesView<const float> images)
+        : OnDevice(backend, spectrum_shape(images.shape), images.count) {
         Fft<float> fft(backend, {extent_of(images.shape), images.count});
         fft.forward(images.data, view.data, images.count);
         backend.wait();
@@ -44,7 +45,9 @@ Values direct_convolution(const Stack& kernel, const Stack& images, Shape lags) 
         if (2 * x > lags.width) x += width - lags.width;
         if (2 * y > lags.height) y += height - lags.height;
         double sum = 0;
-        for (const int tap : taps) sum += kernel.pixels[tap] * images.at(image, (x - tap % width + width) % width, (y - tap / width + height) % height);
+        for (const int tap : taps)
+            sum += kernel.pixels[tap] *
+                   images.at(image, (x - tap % width + width) % width, (y - tap / width + height) % height);
         return sum;
     });
 }
@@ -71,7 +74,9 @@ struct Masked {
     std::optional<Images> sums, square_sums;
 
     Masked(Backend& backend, const Stack& images, Orientation orientation)
-        : padded(padded_for(images.shape)), values(backend, padded, images.count()), squares(backend, padded, images.count()) {
+        : padded(padded_for(images.shape)),
+          values(backend, padded, images.count()),
+          squares(backend, padded, images.count()) {
         const Images source(backend, images);
         const Images mask(backend, Stack::disc(images.shape));
         pad_and_mask(backend, source.view, mask.view, orientation, values.view, squares.view.data);
@@ -89,7 +94,9 @@ double pearson(const Values& a, const Values& b) {
         for (double& value : values) value -= mean;
         return values;
     };
-    const auto dot = [](const Values& u, const Values& v) { return std::inner_product(u.begin(), u.end(), v.begin(), 0.0); };
+    const auto dot = [](const Values& u, const Values& v) {
+        return std::inner_product(u.begin(), u.end(), v.begin(), 0.0);
+    };
     const Values u = centred(a);
     const Values v = centred(b);
     return std::min(dot(u, u), dot(v, v)) < 1e-9 ? -1 : dot(u, v) / std::sqrt(dot(u, u) * dot(v, v));
@@ -102,13 +109,15 @@ constexpr Found nothing_found{1, 0, 0, 0, -1};
 /// Where a search leaves its moves, which start from the identity.
 class Search {
 public:
-    Search(Backend& backend, size_t count) : transforms_(backend, std::vector<Transform>(count)), peaks_(backend, count) {}
+    Search(Backend& backend, size_t count)
+        : transforms_(backend, std::vector<Transform>(count)), peaks_(backend, count) {}
     Registration registration() const { return {transforms_.data(), peaks_.data(), peaks_.size(), 2 * reach_px}; }
 
     Values values() const {
         Values values;
         const std::vector<float> peaks = peaks_.download();
-        for (size_t i = 0; const Transform& move : transforms_.download()) values.insert(values.end(), {move.xx, move.yx, move.tx, move.ty, peaks[i++]});
+        for (size_t i = 0; const Transform& move : transforms_.download())
+            values.insert(values.end(), {move.xx, move.yx, move.tx, move.ty, peaks[i++]});
         return values;
     }
 
@@ -142,7 +151,8 @@ Values direct_shifts(Shape shape) {
         Found best = nothing_found;
         for (int dy = -reach_px; dy <= reach_px; ++dy)
             for (int dx = -reach_px; dx <= reach_px; ++dx)
-                if (const double score = correlation(image, dx, dy); score > best.back()) best = {1, 0, 1.0 * dx, 1.0 * dy, score};
+                if (const double score = correlation(image, dx, dy); score > best.back())
+                    best = {1, 0, 1.0 * dx, 1.0 * dy, score};
         values.insert(values.end(), best.begin(), best.end());
     }
     return values;
@@ -156,7 +166,9 @@ Values search_shifts(Backend& backend, Shape shape, const std::function<Values()
     const Masked mask(backend, disc, Orientation::upright);
     const Search found(backend, images.values.view.count);
     ShiftSearch search(backend, shape, images.padded, reach_px, images.values.view.count);
-    search.compose_best(references.view(), images.view(), {mask.sums->view, std::accumulate(disc.pixels.begin(), disc.pixels.end(), 0.F)}, found.registration());
+    search.compose_best(references.view(), images.view(),
+                        {mask.sums->view, std::accumulate(disc.pixels.begin(), disc.pixels.end(), 0.F)},
+                        found.registration());
     const Values others = meanwhile();
     return joined(found.values(), others);
 }
@@ -168,7 +180,9 @@ Values direct_turns(Shape shape) {
     const Stack images = turned_samples(shape);
     const Shape polar = polar_for(shape);
     const auto rings = [&](const Stack& stack, size_t image) {
-        return tabulate(polar, 1, [&](size_t, int angle, int radius) { return stack.sample(image, std::polar(1.0 * radius, 2 * std::numbers::pi * angle / angles)); });
+        return tabulate(polar, 1, [&](size_t, int angle, int radius) {
+            return stack.sample(image, std::polar(1.0 * radius, 2 * std::numbers::pi * angle / angles));
+        });
     };
     Values values;
     for (size_t image = 0; image < images.count(); ++image) {
@@ -177,8 +191,10 @@ Values direct_turns(Shape shape) {
         Found best = nothing_found;
         for (int steps = 0; steps < angles; ++steps) {
             const std::complex<double> turn = std::polar(1.0, 2 * std::numbers::pi * steps / angles);
-            if (const double score = pearson(reference, turned); score > best.back()) best = {turn.real(), turn.imag(), 0, 0, score};
-            for (auto ring = turned.begin(); ring != turned.end(); ring += angles) std::rotate(ring, ring + angles - 1, ring + angles);
+            if (const double score = pearson(reference, turned); score > best.back())
+                best = {turn.real(), turn.imag(), 0, 0, score};
+            for (auto ring = turned.begin(); ring != turned.end(); ring += angles)
+                std::rotate(ring, ring + angles - 1, ring + angles);
         }
         values.insert(values.end(), best.begin(), best.end());
     }
@@ -198,14 +214,16 @@ Values search_turns(Backend& backend, Shape shape) {
     const auto [images, image_squares] = spectra(turned_samples(shape), true);
     const Search found(backend, images.view.count);
     TurnSearch search(backend, polar, PolarForm::planes, images.view.count);
-    search.compose_best({references.view, reference_squares.view.data}, {images.view, image_squares.view.data}, found.registration());
+    search.compose_best({references.view, reference_squares.view.data}, {images.view, image_squares.view.data},
+                        found.registration());
     return found.values();
 }
 
 Trials search_trials(Values (*exact)(Shape), Values (*run)(Backend&, Shape)) {
     Trials trials;
     for (const Shape shape : shapes)
-        trials.push_back({to_string(shape), 1, [=] { return exact(shape); }, [=](Backend& backend) { return run(backend, shape); }});
+        trials.push_back(
+            {to_string(shape), 1, [=] { return exact(shape); }, [=](Backend& backend) { return run(backend, shape); }});
     return trials;
 }
 
@@ -213,19 +231,27 @@ Trials search_trials(Values (*exact)(Shape), Values (*run)(Backend&, Shape)) {
 
 Trials convolution_trials() {
     // The GPU has a kernel for each of these powers of two, one for a few lags, and cuFFT for the rest.
-    const std::vector<std::pair<Shape, Shape>> cases{{{64, 64}, {64, 64}}, {{128, 128}, {128, 128}}, {{256, 256}, {256, 256}}, {{512, 512}, {512, 512}}, {{1024, 1024}, {1024, 1024}},
-        {{45, 37}, {45, 37}}, {{140, 140}, {33, 33}}, {{53, 47}, {5, 43}}, {{200, 180}, {171, 3}}};
+    const std::vector<std::pair<Shape, Shape>> cases{
+        {{64, 64}, {64, 64}},     {{128, 128}, {128, 128}},     {{256, 256}, {256, 256}},
+        {{512, 512}, {512, 512}}, {{1024, 1024}, {1024, 1024}}, {{45, 37}, {45, 37}},
+        {{140, 140}, {33, 33}},   {{53, 47}, {5, 43}},          {{200, 180}, {171, 3}}};
     Trials trials;
     for (const auto& sizes : cases) {
         const Shape shape = sizes.first;
         const Shape lags = sizes.second;
         simulation::Random random(shape.pixels(), 0);
-        const Stack images(shape, tabulate(shape, 2, [&](size_t image, int, int) { return random.uniform(-1, 1) + (image == 0 ? 0 : 60000); }));
+        const Stack images(shape, tabulate(shape, 2, [&](size_t image, int, int) {
+                               return random.uniform(-1, 1) + (image == 0 ? 0 : 60000);
+                           }));
         Stack kernel(shape, Values(shape.pixels()));
-        for (const float tap : {0.5F, -0.25F, 1.F}) kernel.pixels[static_cast<size_t>(random.uniform(0, static_cast<double>(shape.pixels())))] = tap;
-        trials.push_back({fmt::format("{} lags of {}", to_string(lags), to_string(shape)), lags.pixels(), [=] { return direct_convolution(kernel, images, lags); },
+        for (const float tap : {0.5F, -0.25F, 1.F})
+            kernel.pixels[static_cast<size_t>(random.uniform(0, static_cast<double>(shape.pixels())))] = tap;
+        trials.push_back({fmt::format("{} lags of {}", to_string(lags), to_string(shape)), lags.pixels(),
+                          [=] { return direct_convolution(kernel, images, lags); },
                           [=](Backend& backend) {
-                              return convolved(backend, {backend, Images(backend, kernel).view}, {backend, Images(backend, images).view}, shape, lags).values();
+                              return convolved(backend, {backend, Images(backend, kernel).view},
+                                               {backend, Images(backend, images).view}, shape, lags)
+                                  .values();
                           }});
     }
     return trials;
@@ -250,7 +276,9 @@ Trials side_information_trials() {
 }
 
 Trials shift_search_trials() {
-    return search_trials(direct_shifts, [](Backend& backend, Shape shape) { return search_shifts(backend, shape, [] { return Values{}; }); });
+    return search_trials(direct_shifts, [](Backend& backend, Shape shape) {
+        return search_shifts(backend, shape, [] { return Values{}; });
+    });
 }
 
 Trials turn_search_trials() { return search_trials(direct_turns, search_turns); }
@@ -258,7 +286,8 @@ Trials turn_search_trials() { return search_trials(direct_turns, search_turns); 
 Trials both_searches_trials() {
     return search_trials([](Shape shape) { return joined(direct_shifts(shape), direct_turns(shape)); },
                          [](Backend& backend, Shape shape) {
-                             return search_shifts(backend, shape, [&] { return search_turns(*backend.another_queue(), shape); });
+                             return search_shifts(backend, shape,
+                                                  [&] { return search_turns(*backend.another_queue(), shape); });
                          });
 }
 

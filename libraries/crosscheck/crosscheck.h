@@ -15,7 +15,8 @@ using Values = std::vector<double>;
 /// One operation on one batch.
 struct Trial {
     std::string input;  ///< for people
-    /// An error counts as a fraction of the largest magnitude in its group of this many values, or of 1 if that is more.
+    /// An error counts as a fraction of the largest magnitude in its group of this many values, or of 1 if that is
+    /// more.
     size_t group = 1;
     std::function<Values()> exact;
     std::function<Values(Backend&)> run;

@@ -23,7 +23,8 @@ Values make_signals(Extent size) {
     Values signals(signal_count * size.elements());
     for (size_t i = 0; i < signals.size(); ++i) {
         const size_t signal = i / size.elements();
-        signals[i] = static_cast<float>(signal == 1 ? 7.3 : random.uniform(-1, 1) + (signal == signal_count - 1 ? 60000 : 0));
+        signals[i] =
+            static_cast<float>(signal == 1 ? 7.3 : random.uniform(-1, 1) + (signal == signal_count - 1 ? 60000 : 0));
     }
     return signals;
 }
@@ -35,7 +36,8 @@ Values direct_transform(const Values& signals, Extent size) {
     size_t stride = 1;
     for (const size_t side : {size_t(size.x), size_t(size.y), size_t(size.z)}) {
         std::vector<Precise> roots;
-        for (size_t k = 0; k < side; ++k) roots.push_back(std::polar(1.0L, -2 * std::numbers::pi_v<long double> * k / side));
+        for (size_t k = 0; k < side; ++k)
+            roots.push_back(std::polar(1.0L, -2 * std::numbers::pi_v<long double> * k / side));
         std::vector<Precise> sums(values.size());
         for (size_t i = 0; i < values.size(); ++i) {
             const size_t k = i / stride % side;
@@ -46,7 +48,8 @@ Values direct_transform(const Values& signals, Extent size) {
     }
     Values half;
     for (size_t i = 0; i < values.size(); ++i)
-        if (2 * (i % size.x) <= static_cast<size_t>(size.x)) half.insert(half.end(), {static_cast<double>(values[i].real()), static_cast<double>(values[i].imag())});
+        if (2 * (i % size.x) <= static_cast<size_t>(size.x))
+            half.insert(half.end(), {static_cast<double>(values[i].real()), static_cast<double>(values[i].imag())});
     return half;
 }
 
@@ -76,7 +79,8 @@ Values transform(Backend& backend, const FftLayout& layout, const Values& signal
     host = output.download();
     if (forward) return {host.begin(), host.end()};
     Values restored;
-    for (size_t i = 0; i < signals.size(); ++i) restored.push_back(host[stored_at(layout, i)] / static_cast<double>(layout.size.elements()));
+    for (size_t i = 0; i < signals.size(); ++i)
+        restored.push_back(host[stored_at(layout, i)] / static_cast<double>(layout.size.elements()));
     return restored;
 }
 
@@ -85,7 +89,8 @@ Trial trial_of(const FftLayout& layout) {
     const auto [x, y, z] = layout.size;
     const bool forward = layout.direction == FftDirection::forward;
     const Values signals = make_signals(layout.size);
-    return {fmt::format("{} x {} x {}, {}{}{}", x, y, z, forward ? "forward" : "inverse", layout.in_place ? ", in place" : "", layout.padding.x > 0 ? ", padded" : ""),
+    return {fmt::format("{} x {} x {}, {}{}{}", x, y, z, forward ? "forward" : "inverse",
+                        layout.in_place ? ", in place" : "", layout.padding.x > 0 ? ", padded" : ""),
             forward ? 2 * layout.spectrum().elements() : layout.size.elements(),
             [=] { return forward ? direct_transform(signals, layout.size) : signals; },
             [=](Backend& backend) { return transform<T>(backend, layout, signals); }};
@@ -98,7 +103,8 @@ Trials fft_trials() {
     Trials trials;
     for (const Extent size : sizes_of_rank(rank))
         for (const FftDirection direction : {FftDirection::forward, FftDirection::inverse}) {
-            const FftLayout plain{.size = size, .batch = batch, .direction = direction, .double_precision = std::is_same_v<T, double>};
+            const FftLayout plain{
+                .size = size, .batch = batch, .direction = direction, .double_precision = std::is_same_v<T, double>};
             FftLayout in_place = plain;
             in_place.in_place = true;
             FftLayout padded = plain;

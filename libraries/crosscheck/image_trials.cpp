@@ -13,9 +13,16 @@ constexpr double large_offset = 60000;
 
 /// Twice as many as there are samples, which are then taken in turn.
 const std::vector<Transform>& transforms() {
-    static const std::vector<Transform> all{
-        Transform::shift(3, -2), Transform::turn(40) * Transform::shift(1.5F, 0.25F), Transform::turn(-100), Transform{1.2F, 0.3F, -4, -0.1F, 0.8F, 2},
-        Transform::turn(7) * Transform::mirror_x(), Transform{}, Transform{0.4F, 0, 0, 0, 0.4F, 0}, Transform::shift(-50.5F, 45), Transform::turn(90), Transform::turn(180)};
+    static const std::vector<Transform> all{Transform::shift(3, -2),
+                                            Transform::turn(40) * Transform::shift(1.5F, 0.25F),
+                                            Transform::turn(-100),
+                                            Transform{1.2F, 0.3F, -4, -0.1F, 0.8F, 2},
+                                            Transform::turn(7) * Transform::mirror_x(),
+                                            Transform{},
+                                            Transform{0.4F, 0, 0, 0, 0.4F, 0},
+                                            Transform::shift(-50.5F, 45),
+                                            Transform::turn(90),
+                                            Transform::turn(180)};
     return all;
 }
 
@@ -27,7 +34,9 @@ Point origin_of(Point moved, const Transform& by) {
 }
 
 Point centred(Shape shape, int x, int y) { return {1.0 * (x - (shape.width >> 1)), 1.0 * (y - (shape.height >> 1))}; }
-Point polar_point(Shape polar, int angle, int radius) { return std::polar(1.0 * radius, 2 * std::numbers::pi * angle / polar.width); }
+Point polar_point(Shape polar, int angle, int radius) {
+    return std::polar(1.0 * radius, 2 * std::numbers::pi * angle / polar.width);
+}
 Shape polar_for(Shape shape) { return {shape.width % 2 == 0 ? 360 : 101, shape.height / 2 + 2}; }
 
 /// For each shape, the operation without and with its option.
@@ -85,12 +94,15 @@ Trials cart2polar_trials() {
         const Shape polar = polar_for(images.shape);
         const auto exact = [=] {
             return with_squares(tabulate(polar, images.count(), [&](size_t i, int x, int y) {
-                return images.sample(i, reversed ? polar_point(polar, polar.width - 1 - x, polar.height - 1 - y) : polar_point(polar, x, y));
+                return images.sample(i, reversed ? polar_point(polar, polar.width - 1 - x, polar.height - 1 - y)
+                                                 : polar_point(polar, x, y));
             }));
         };
         const auto run = [=](Backend& backend) {
             const Images source(backend, images);
-            return with_squares(backend, polar, images.count(), [&](ImagesView<float> result, float* squares) { cart2polar(backend, source.view, reversed, result, squares); });
+            return with_squares(backend, polar, images.count(), [&](ImagesView<float> result, float* squares) {
+                cart2polar(backend, source.view, reversed, result, squares);
+            });
         };
         return Trial{"", polar.pixels(), exact, run};
     });
@@ -116,7 +128,8 @@ Trials padding_trials() {
             const Images source(backend, images);
             const Images disc(backend, mask);
             return with_squares(backend, padded, images.count(), [&](ImagesView<float> result, float* squares) {
-                pad_and_mask(backend, source.view, disc.view, reversed ? Orientation::reversed_about_centre : Orientation::upright, result, squares);
+                pad_and_mask(backend, source.view, disc.view,
+                             reversed ? Orientation::reversed_about_centre : Orientation::upright, result, squares);
             });
         };
         return Trial{"", padded.pixels(), exact, run};
@@ -127,7 +140,8 @@ Trials transform_and_mask_trials() {
     return for_each_shape("reversed", [](const Stack& images, bool reversed) {
         const Stack mask = Stack::disc({images.shape.height + 9, images.shape.height + 4});
         const auto exact = [=] {
-            return with_squares(weighted_samples(images, mask, [&](int x, int y) { return centred(mask.shape, x, y) * (reversed ? -1.0 : 1.0); }));
+            return with_squares(weighted_samples(
+                images, mask, [&](int x, int y) { return centred(mask.shape, x, y) * (reversed ? -1.0 : 1.0); }));
         };
         const auto run = [=](Backend& backend) {
             const Images source(backend, images);
@@ -146,7 +160,8 @@ Trials transform_to_rings_trials() {
         const Shape polar = polar_for(images.shape);
         const Stack radii(polar, tabulate(polar, 1, [](size_t, int, int y) { return y; }));
         const auto exact = [=] {
-            return weighted_samples(images, radii, [&](int x, int y) { return polar_point(polar, reversed ? polar.width - 1 - x : x, y); });
+            return weighted_samples(
+                images, radii, [&](int x, int y) { return polar_point(polar, reversed ? polar.width - 1 - x : x, y); });
         };
         const auto run = [=](Backend& backend) {
             const Images source(backend, images);
@@ -166,13 +181,15 @@ Trials magnitude_trials() {
         const size_t count = parts.pixels.size() / 2;
         const auto exact = [=] {
             Values magnitudes;
-            for (size_t i = 0; i < count; ++i) magnitudes.push_back(std::abs(Point(parts.pixels[2 * i], parts.pixels[2 * i + 1])));
+            for (size_t i = 0; i < count; ++i)
+                magnitudes.push_back(std::abs(Point(parts.pixels[2 * i], parts.pixels[2 * i + 1])));
             return magnitudes;
         };
         const auto run = [=](Backend& backend) {
             const Images source(backend, parts);
             const Images magnitudes(backend, {1, 1}, count);
-            magnitude(backend, reinterpret_cast<const std::complex<float>*>(source.view.data), magnitudes.view.data, count);
+            magnitude(backend, reinterpret_cast<const std::complex<float>*>(source.view.data), magnitudes.view.data,
+                      count);
             return magnitudes.values();
         };
         return Trial{"", 1, exact, run};

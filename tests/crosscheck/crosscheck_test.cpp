@@ -16,7 +16,8 @@ protected:
         EXPECT_LE(finding.error, GetParam().tolerance) << finding.input;
     }
 };
-INSTANTIATE_TEST_SUITE_P(Operations, Crosscheck, ::testing::ValuesIn(operations()), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Operations, Crosscheck, ::testing::ValuesIn(operations()),
+                         ::testing::PrintToStringParamName());
 
 TEST_P(Crosscheck, CpuMatchesDirectSums) { expect_within_tolerance(against_exact(GetParam(), *open_cpu())); }
 
@@ -35,14 +36,23 @@ Trial returning(const Values& found, const std::string& input) {
 }
 
 TEST(CrosscheckErrors, AreRelativeToTheirOwnGroupAndNameTheWorstInput) {
-    const Operation operation{"", 0, [] { return Trials{returning({1000, 0, 2, 1}, "worse"), returning({1000, 1, 2, 0}, "better")}; }};
+    const Operation operation{
+        "", 0, [] {
+            return Trials{returning({1000, 0, 2, 1}, "worse"), returning({1000, 1, 2, 0}, "better")};
+        }};
     const Finding finding = against_exact(operation, *open_cpu());
     EXPECT_EQ(finding.error, 0.5);
     EXPECT_EQ(finding.input, "worse");
 }
 
 TEST(CrosscheckErrors, AreInfiniteForMissingValuesAndNan) {
-    EXPECT_EQ(against_exact({"", 0, [] { return Trials{returning({1000, NAN, 2, 0}, "")}; }}, *open_cpu()).error, INFINITY);
+    EXPECT_EQ(against_exact({"", 0,
+                             [] {
+                                 return Trials{returning({1000, NAN, 2, 0}, "")};
+                             }},
+                            *open_cpu())
+                  .error,
+              INFINITY);
     EXPECT_EQ(against_exact({"", 0, [] { return Trials{returning({1000, 0}, "")}; }}, *open_cpu()).error, INFINITY);
 }
 
