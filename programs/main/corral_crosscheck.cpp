@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <array>
+
 #include "backend/selection.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -55,4 +57,8 @@ class ProgCrosscheck final : public BackendProgram {
 }  // namespace
 }  // namespace corral
 
-int main(int argc, char** argv) { corral::ProgCrosscheck().runAndExit(argc, argv); }
+int main(int argc, char** argv) {
+    // Given no arguments at all, a program only prints its help.
+    const std::array<const char*, 3> defaults{argv[0], "--backend", "auto"};
+    corral::ProgCrosscheck().runAndExit(argc > 1 ? argc : defaults.size(), argc > 1 ? argv : defaults.data());
+}
