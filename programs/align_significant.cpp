@@ -35,6 +35,7 @@ void ProgAlignSignificant::defineParams() {
     addParamsLine("[--oUpdatedRefs <base>] : Also write each reference's weighted average to base.stk, and its");
     addParamsLine(": particles to base.xmd. Name a .mrcs or .hdf file for averages in that format");
     addParamsLine("[--oAligned <stack>] : Also write each particle in register with its best reference");
+    addParamsLine("[--report <page>] : Also write an HTML page of averages, sample matches and statistics");
     addParamsLine("[--poses <convention=projection>] : What the angle and shifts mean: reconstruction reads");
     addParamsLine(": `projection`, and xmipp_transform_geometry `2d`");
     addParamsLine("where <convention> projection 2d");
@@ -59,13 +60,16 @@ void ProgAlignSignificant::defineParams() {
 
 void ProgAlignSignificant::readParams() {
     readDeviceParams();
+    const auto name_if_given = [&](const char* flag) { return checkParam(flag) ? getParam(flag) : ""; };
     names_ = {
         .folder = getParam("--odir"),
         .table = getParam("-o"),
-        .classes = checkParam("--oUpdatedRefs") ? getParam("--oUpdatedRefs") : "",
-        .aligned = checkParam("--oAligned") ? getParam("--oAligned") : "",
+        .classes = name_if_given("--oUpdatedRefs"),
+        .aligned = name_if_given("--oAligned"),
+        .report = name_if_given("--report"),
         .convention = getParam("--poses") == "2d" ? job::PoseConvention::in_plane : job::PoseConvention::projection};
-    options_.keep_best = getIntParamAtLeast("--keepBestN", names_.classes.empty() && names_.aligned.empty() ? 0 : 1);
+    options_.averages = !names_.classes.empty() || !names_.report.empty();
+    options_.keep_best = getIntParamAtLeast("--keepBestN", options_.averages || !names_.aligned.empty() ? 1 : 0);
     if (checkParam("--maxShift")) options_.max_shift_px = getDoubleParamAtLeast("--maxShift", 0);
     options_.mirror = checkParam("--mirror");
     if (const auto* keyword = std::ranges::find(ctf_keywords, getParam("--ctf")); keyword != ctf_keywords.end())
@@ -73,7 +77,6 @@ void ProgAlignSignificant::readParams() {
     options_.mask_radius_px = getPositiveParamIfGiven("--maskRadius");
     options_.pool_angle_degrees = static_cast<float>(getDoubleParamAtLeast("--angDistance", 0));
     options_.rank_by_weight = checkParam("--useWeightInsteadOfCC");
-    options_.averages = !names_.classes.empty();
     pixel_angstrom_ = getPositiveParamIfGiven("--sampling");
     resolution_angstrom_ = getPositiveParamIfGiven("--maxResolution");
 }
@@ -84,18 +87,28 @@ void ProgAlignSignificant::show() const {
     say(fmt::format("References: {}, from {}", inputs_->references.size(), getParam("-r")));
 }
 
+void ProgAlignSignificant::warnAndNote(const std::string& warning) {
+    warn(warning);
+    notes_.warnings.push_back(warning);
+}
+
+void ProgAlignSignificant::sayAndNote(const std::string& subject, const std::string& fact) {
+    say(fmt::format("{:<12}{}", subject + ":", fact));
+    notes_.facts.emplace_back(subject, fact);
+}
+
 void ProgAlignSignificant::settleOptions() {
     const job::Inputs& inputs = *inputs_;
     if (options_.keep_best > inputs.references.size())
         throw InputError(fmt::format("--keepBestN is {}, but {} has only {} references", options_.keep_best,
                                      getParam("-r"), inputs.references.size()));
-    if (options_.keep_best == 0) warn("--keepBestN is 0, so the result has no rows");
+    if (options_.keep_best == 0) warnAndNote("--keepBestN is 0, so the result has no rows");
 
     if (inputs.ctfs.empty() && options_.ctf.value_or(CtfState::none) != CtfState::none)
         throw InputError(inputs.ctf_fault.empty() ? fmt::format("--ctf {} needs a defocus in the rows of {}",
                                                                 getParam("--ctf"), getParam("-i"))
                                                   : inputs.ctf_fault);
-    if (!inputs.ctf_fault.empty() && !options_.ctf) warn("the CTF values are not used: " + inputs.ctf_fault);
+    if (!inputs.ctf_fault.empty() && !options_.ctf) warnAndNote("the CTF values are not used: " + inputs.ctf_fault);
 
     if (resolution_angstrom_) {
         if (inputs.pixel_sizes.empty())
@@ -105,8 +118,8 @@ void ProgAlignSignificant::settleOptions() {
     }
     if (inputs.pixel_sizes.empty()) return;
     if (const auto [least, most] = std::ranges::minmax(inputs.pixel_sizes); most > 1.01F * least)
-        warn(fmt::format("the particles' pixel sizes run from {} to {} angstroms, and nothing is rescaled", least,
-                         most));
+        warnAndNote(fmt::format("the particles' pixel sizes run from {} to {} angstroms, and nothing is rescaled",
+                                least, most));
 }
 
 Alignment ProgAlignSignificant::alignAll() {
@@ -116,21 +129,21 @@ Alignment ProgAlignSignificant::alignAll() {
                  {inputs_->references, inputs_->directions}, options_, [&](size_t done) { bar.update(done); });
 }
 
-void ProgAlignSignificant::showFindings(const Alignment& alignment, io::Dialect dialect) const {
+void ProgAlignSignificant::showFindings(const Alignment& alignment, io::Dialect dialect) {
     const Calibration& found = alignment.calibration;
     if (!inputs_->ctfs.empty() && !options_.ctf && !alignment.matches.empty())
-        say(fmt::format("CTF:        the particles look {} (--ctf {})",
-                        ctf_descriptions.at(static_cast<size_t>(found.ctf)),
-                        ctf_keywords.at(static_cast<size_t>(found.ctf))));
+        sayAndNote("CTF",
+                   fmt::format("the particles look {} (--ctf {})", ctf_descriptions.at(static_cast<size_t>(found.ctf)),
+                               ctf_keywords.at(static_cast<size_t>(found.ctf))));
     if (found.inverted_contrast)
-        warn("the particles have inverted contrast: they are dark where the references are light");
+        warnAndNote("the particles have inverted contrast: they are dark where the references are light");
     if (!alignment.blank_references.empty())
-        warn("these references are constant or not finite, and match nothing: " +
-             first_names(inputs_->references, alignment.blank_references));
+        warnAndNote("these references are constant or not finite, and match nothing: " +
+                    first_names(inputs_->references, alignment.blank_references));
     if (!alignment.unusable_particles.empty())
-        warn(fmt::format("these particles are constant or not finite, and are {}: {}",
-                         dialect == io::Dialect::relion ? "left out" : "written with enabled -1",
-                         first_names(inputs_->particles, alignment.unusable_particles)));
+        warnAndNote(fmt::format("these particles are constant or not finite, and are {}: {}",
+                                dialect == io::Dialect::relion ? "left out" : "written with enabled -1",
+                                first_names(inputs_->particles, alignment.unusable_particles)));
 }
 
 void ProgAlignSignificant::run() {
@@ -144,11 +157,11 @@ void ProgAlignSignificant::run() {
     const double read_seconds = stage.lap();
 
     const Alignment alignment = alignAll();
-    say("Devices:    " + devices().names());
+    sayAndNote("Devices", devices().names());
     showFindings(alignment, files.dialect());
 
     stage.lap();
-    files.write(alignment, devices().first());
+    files.write(alignment, devices().first(), notes_);
     std::vector<StageTime> times{{"start-up", devices().seconds_to_open()}, {"read", read_seconds}};
     times.insert(times.end(), alignment.times.begin(), alignment.times.end());
     times.push_back({"write", stage.lap()});

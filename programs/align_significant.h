@@ -19,9 +19,12 @@ private:
     /// Checks and completes the options that depend on the inputs.
     void settleOptions();
     Alignment alignAll();
-    void showFindings(const Alignment& alignment, io::Dialect dialect) const;
+    void showFindings(const Alignment& alignment, io::Dialect dialect);
+    void warnAndNote(const std::string& warning);
+    void sayAndNote(const std::string& subject, const std::string& fact);
 
     job::ResultNames names_;
+    job::RunNotes notes_;
     AlignmentOptions options_;
     std::optional<double> pixel_angstrom_;
     std::optional<double> resolution_angstrom_;

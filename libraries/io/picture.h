@@ -45,6 +45,7 @@ std::unique_ptr<PictureStack> open_tiff(const std::string& path);
 std::unique_ptr<PictureStack> open_png(const std::string& path);
 
 /// `pixels` has 8 bits for each channel: grey, or red, green and blue side by side.
+std::string encode_png(Shape shape, std::span<const uint8_t> pixels);
 void write_png(OutputFile& output, Shape shape, std::span<const uint8_t> pixels);
 
 }  // namespace corral::io

@@ -86,7 +86,7 @@ private:
 
 std::unique_ptr<PictureStack> open_png(const std::string& path) { return std::make_unique<PngStack>(path); }
 
-void write_png(OutputFile& output, Shape shape, std::span<const uint8_t> pixels) {
+std::string encode_png(Shape shape, std::span<const uint8_t> pixels) {
     png_image image{};
     image.version = PNG_IMAGE_VERSION;
     image.width = shape.width;
@@ -94,10 +94,16 @@ void write_png(OutputFile& output, Shape shape, std::span<const uint8_t> pixels)
     image.format = pixels.size() == shape.pixels() ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB;
     image.flags = PNG_IMAGE_FLAG_FAST;
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-    std::vector<std::byte> encoded(size);
+    std::string encoded(size, '\0');
     if (png_image_write_to_memory(&image, encoded.data(), &size, 0, pixels.data(), 0, nullptr) == 0)
-        throw InputError(fmt::format("{}: cannot be written as PNG: {}", output.name(), image.message));
-    output.file().write(0, encoded.data(), size);
+        throw InputError(fmt::format("an image of {} cannot be written as PNG: {}", to_string(shape), image.message));
+    encoded.resize(size);
+    return encoded;
+}
+
+void write_png(OutputFile& output, Shape shape, std::span<const uint8_t> pixels) {
+    const std::string encoded = encode_png(shape, pixels);
+    output.file().write(0, encoded.data(), encoded.size());
 }
 
 }  // namespace corral::io

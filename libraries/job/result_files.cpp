@@ -27,6 +27,7 @@ ResultFiles::ResultFiles(const ResultNames& names, const Inputs& inputs, const A
     table_ = &outputs_.add(table_name_);
     if (!names.classes.empty()) add_classes(in_folder(names.classes));
     if (!names.aligned.empty()) aligned_ = &outputs_.add(in_folder(names.aligned));
+    if (!names.report.empty()) report_ = &outputs_.add(in_folder(names.report));
     outputs_.protect(inputs.files());
 }
 
@@ -53,7 +54,7 @@ void ResultFiles::add_classes(const std::string& base) {
     averages_ = &outputs_.add(names_stack ? base : stem + ".stk");
 }
 
-void ResultFiles::write(const Alignment& alignment, Backend& backend) {
+void ResultFiles::write(const Alignment& alignment, Backend& backend, const RunNotes& notes) {
     const Shape shape = inputs_.particles.shape();
     MatchTable(inputs_, alignment, dialect_, convention_).write(*table_, block_);
     if (class_table_ != nullptr) {
@@ -65,6 +66,10 @@ void ResultFiles::write(const Alignment& alignment, Backend& backend) {
         const auto stack = io::create_stack(*aligned_, shape, inputs_.particles.size(), inputs_.pixel_angstrom());
         write_aligned_images(backend, inputs_.particles, alignment, *stack);
         stack->finish();
+    }
+    if (report_ != nullptr) {
+        const std::string page = report_page(inputs_, alignment, notes);
+        report_->file().write(0, page.data(), page.size());
     }
     outputs_.commit();
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "job/match_table.h"
+#include "job/report.h"
 
 namespace corral::job {
 
@@ -13,6 +14,7 @@ struct ResultNames {
     std::string table;         ///< `file` or `block@file`
     std::string classes;       ///< a base name for .stk and .xmd, or the name of a stack
     std::string aligned;
+    std::string report;
     PoseConvention convention = PoseConvention::projection;
 };
 
@@ -27,7 +29,7 @@ public:
     const std::string& table_name() const { return table_name_; }
 
     /// Call it once.
-    void write(const Alignment& alignment, Backend& backend);
+    void write(const Alignment& alignment, Backend& backend, const RunNotes& notes);
 
 private:
     void check_relion_can_express(const AlignmentOptions& options) const;
@@ -43,6 +45,7 @@ private:
     io::OutputFile* class_table_ = nullptr;
     io::OutputFile* averages_ = nullptr;
     io::OutputFile* aligned_ = nullptr;
+    io::OutputFile* report_ = nullptr;
 };
 
 }  // namespace corral::job

@@ -52,8 +52,9 @@ class ProgDemo final : public BackendProgram {
 
     std::vector<std::string> alignmentCommand() const {
         std::vector<std::string> command{"xmipp_align_significant"};
-        command.insert(command.end(), {"-i", folder_ / "particles.xmd", "-r", folder_ / "gallery.xmd", "-o",
-                                       "result.xmd", "--odir", folder_, "--oUpdatedRefs", "averages"});
+        command.insert(command.end(),
+                       {"-i", folder_ / "particles.xmd", "-r", folder_ / "gallery.xmd", "-o", "result.xmd", "--odir",
+                        folder_, "--oUpdatedRefs", "averages", "--report", "report.html"});
         for (const char* flag : {"--backend", "--thr", "--dev", "-v"}) {
             if (!checkParam(flag)) continue;
             command.emplace_back(flag);
@@ -76,6 +77,7 @@ class ProgDemo final : public BackendProgram {
         say(fmt::format("Speed:    {:.0f} particles/s against {} references, from start to finish", particles / seconds,
                         settings_.references),
             0);
+        say(fmt::format("Look at:  {}", (folder_ / "report.html").string()), 0);
     }
 
     simulation::Settings settings_;

@@ -46,6 +46,25 @@ TEST_P(AlignOutputs, PosesInThe2dConventionAreTheSameMatches) {
     }
 }
 
+TEST_P(AlignOutputs, TheReportIsSelfContainedAndNamesStayText) {
+    using ::testing::HasSubstr;
+    const std::string name = "<b onload=\"x\">&.mrcs";
+    std::fill_n(data->particles.view().data, data->particles.shape().pixels(), 0.0F);
+    write_images(name, data->particles.view());
+    aligned("-i '" + name + "' -r gallery.xmd -o out.xmd --report report.html");
+
+    const std::string page = read_file("report.html");
+    for (const char* part : {"Angular coverage", "by correlation", "length of shift", "transfer", "noise power",
+                             "Warning: these particles are constant", "&#60;b onload=&#34;x&#34;&#62;&#38;.mrcs",
+                             "src=\"data:image/png;base64,iVBORw0KGgo"})
+        EXPECT_THAT(page, HasSubstr(part));
+    for (const char* part : {"<b ", "<script", "href=", "http:", "https:", "\"nan", "\"inf", " nan", "-nan"})
+        EXPECT_EQ(page.find(part), std::string::npos) << part;
+    const size_t reference = data->nearest_reference[1];
+    const auto count = std::count(data->nearest_reference.begin() + 1, data->nearest_reference.end(), reference);
+    EXPECT_THAT(page, HasSubstr("ref " + std::to_string(reference + 1) + ": " + std::to_string(count) + " particle"));
+}
+
 TEST_P(AlignOutputs, NamesAreBelowTheFolderUnlessTheyAreAbsolute) {
     const std::string inputs = "-i particles.xmd -r gallery.xmd --odir 'new/sub folder' ";
     EXPECT_EQ(aligned(inputs + "-o best@out.xmd", "new/sub folder/out.xmd").name(), "best");
