@@ -3,27 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/error.h"
-#include "core/text.h"
 
 namespace corral {
-namespace {
-
-/// Both in the order of CtfState.
-constexpr std::array<std::string_view, 3> ctf_keywords{"none", "flipped", "raw"};
-constexpr std::array<std::string_view, 3> ctf_descriptions{"already corrected", "phase-flipped", "raw"};
-
-std::string first_names(const ImageSource& images, const std::vector<size_t>& positions) {
-    constexpr size_t most = 10;
-    std::vector<std::string> names;
-    for (size_t i = 0; i < std::min(most, positions.size()); ++i) names.push_back(images.name(positions[i]));
-    if (positions.size() > most) names.push_back(fmt::format("and {} more", positions.size() - most));
-    return joined(names);
-}
-
-}  // namespace
 
 void ProgAlignSignificant::defineParams() {
     addUsageLine("Finds the references that best match each particle, with the rotation and shift of each match.");
@@ -60,6 +43,8 @@ void ProgAlignSignificant::defineParams() {
 
 void ProgAlignSignificant::readParams() {
     readDeviceParams();
+    particles_name_ = getParam("-i");
+    references_name_ = getParam("-r");
     const auto name_if_given = [&](const char* flag) { return checkParam(flag) ? getParam(flag) : ""; };
     names_ = {
         .folder = getParam("--odir"),
@@ -81,24 +66,7 @@ void ProgAlignSignificant::readParams() {
     resolution_angstrom_ = getPositiveParamIfGiven("--maxResolution");
 }
 
-void ProgAlignSignificant::show() const {
-    say(fmt::format("Particles:  {} of {} pixels, from {}", inputs_->particles.size(),
-                    to_string(inputs_->particles.shape()), getParam("-i")));
-    say(fmt::format("References: {}, from {}", inputs_->references.size(), getParam("-r")));
-}
-
-void ProgAlignSignificant::warnAndNote(const std::string& warning) {
-    warn(warning);
-    notes_.warnings.push_back(warning);
-}
-
-void ProgAlignSignificant::sayAndNote(const std::string& subject, const std::string& fact) {
-    say(fmt::format("{:<12}{}", subject + ":", fact));
-    notes_.facts.emplace_back(subject, fact);
-}
-
-void ProgAlignSignificant::settleOptions() {
-    const job::Inputs& inputs = *inputs_;
+void ProgAlignSignificant::settleOptions(job::Inputs& inputs) {
     if (options_.keep_best > inputs.references.size())
         throw InputError(fmt::format("--keepBestN is {}, but {} has only {} references", options_.keep_best,
                                      getParam("-r"), inputs.references.size()));
@@ -120,53 +88,6 @@ void ProgAlignSignificant::settleOptions() {
     if (const auto [least, most] = std::ranges::minmax(inputs.pixel_sizes); most > 1.01F * least)
         warnAndNote(fmt::format("the particles' pixel sizes run from {} to {} angstroms, and nothing is rescaled",
                                 least, most));
-}
-
-Alignment ProgAlignSignificant::alignAll() {
-    if (options_.keep_best == 0) return {};
-    ProgressBar bar = progressBar(inputs_->particles.size(), "particles");
-    return align([this] { return devices().all(); }, {inputs_->particles, inputs_->ctfs},
-                 {inputs_->references, inputs_->directions}, options_, [&](size_t done) { bar.update(done); });
-}
-
-void ProgAlignSignificant::showFindings(const Alignment& alignment, io::Dialect dialect) {
-    const Calibration& found = alignment.calibration;
-    if (!inputs_->ctfs.empty() && !options_.ctf && !alignment.matches.empty())
-        sayAndNote("CTF",
-                   fmt::format("the particles look {} (--ctf {})", ctf_descriptions.at(static_cast<size_t>(found.ctf)),
-                               ctf_keywords.at(static_cast<size_t>(found.ctf))));
-    if (found.inverted_contrast)
-        warnAndNote("the particles have inverted contrast: they are dark where the references are light");
-    if (!alignment.blank_references.empty())
-        warnAndNote("these references are constant or not finite, and match nothing: " +
-                    first_names(inputs_->references, alignment.blank_references));
-    if (!alignment.unusable_particles.empty())
-        warnAndNote(fmt::format("these particles are constant or not finite, and are {}: {}",
-                                dialect == io::Dialect::relion ? "left out" : "written with enabled -1",
-                                first_names(inputs_->particles, alignment.unusable_particles)));
-}
-
-void ProgAlignSignificant::run() {
-    const Stopwatch whole;
-    Stopwatch stage;
-    devices();
-    inputs_.emplace(getParam("-i"), getParam("-r"), pixel_angstrom_);
-    settleOptions();
-    job::ResultFiles files(names_, *inputs_, options_);
-    show();
-    const double read_seconds = stage.lap();
-
-    const Alignment alignment = alignAll();
-    sayAndNote("Devices", devices().names());
-    showFindings(alignment, files.dialect());
-
-    stage.lap();
-    files.write(alignment, devices().first(), notes_);
-    std::vector<StageTime> times{{"start-up", devices().seconds_to_open()}, {"read", read_seconds}};
-    times.insert(times.end(), alignment.times.begin(), alignment.times.end());
-    times.push_back({"write", stage.lap()});
-    for (const auto& [name, seconds] : times) say(fmt::format("  {:<18}{:8.3f} s", name, seconds), 2);
-    say(fmt::format("Wrote {} after {:.2f} s", files.table_name(), whole.seconds()));
 }
 
 }  // namespace corral

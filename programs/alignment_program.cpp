@@ -1,0 +1,89 @@
+#include "programs/alignment_program.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace corral {
+namespace {
+
+/// In the order of CtfState.
+constexpr std::array<std::string_view, 3> ctf_descriptions{"already corrected", "phase-flipped", "raw"};
+
+std::string first_names(const ImageSource& images, const std::vector<size_t>& positions) {
+    constexpr size_t most = 10;
+    std::vector<std::string> names;
+    for (size_t i = 0; i < std::min(most, positions.size()); ++i) names.push_back(images.name(positions[i]));
+    if (positions.size() > most) names.push_back(fmt::format("and {} more", positions.size() - most));
+    return joined(names);
+}
+
+}  // namespace
+
+void AlignmentProgram::show() const {
+    say(fmt::format("Particles:  {} of {} pixels, from {}", inputs_->particles.size(),
+                    to_string(inputs_->particles.shape()), particles_name_));
+    say(fmt::format("References: {}, from {}", inputs_->references.size(), references_name_));
+}
+
+void AlignmentProgram::warnAndNote(const std::string& warning) {
+    warn(warning);
+    notes_.warnings.push_back(warning);
+}
+
+void AlignmentProgram::sayAndNote(const std::string& subject, const std::string& fact) {
+    say(fmt::format("{:<12}{}", subject + ":", fact));
+    notes_.facts.emplace_back(subject, fact);
+}
+
+Alignment AlignmentProgram::alignAll() {
+    if (options_.keep_best == 0) return {};
+    ProgressBar bar = progressBar(inputs_->particles.size(), "particles");
+    return align([this] { return devices().all(); }, {inputs_->particles, inputs_->ctfs},
+                 {inputs_->references, inputs_->directions}, options_, [&](size_t done) { bar.update(done); });
+}
+
+void AlignmentProgram::showFindings(const Alignment& alignment, io::Dialect dialect) {
+    const Calibration& found = alignment.calibration;
+    if (!inputs_->ctfs.empty() && !options_.ctf && !alignment.matches.empty())
+        sayAndNote("CTF",
+                   fmt::format("the particles look {} (--ctf {})", ctf_descriptions.at(static_cast<size_t>(found.ctf)),
+                               ctf_keywords.at(static_cast<size_t>(found.ctf))));
+    if (found.inverted_contrast)
+        warnAndNote("the particles have inverted contrast: they are dark where the references are light");
+    if (!alignment.blank_references.empty())
+        warnAndNote("these references are constant or not finite, and match nothing: " +
+                    first_names(inputs_->references, alignment.blank_references));
+    if (!alignment.unusable_particles.empty())
+        warnAndNote(fmt::format("these particles are constant or not finite, and are {}: {}",
+                                dialect == io::Dialect::relion ? "left out" : "written with enabled -1",
+                                first_names(inputs_->particles, alignment.unusable_particles)));
+}
+
+void AlignmentProgram::run() {
+    const Stopwatch whole;
+    Stopwatch stage;
+    devices();
+    inputs_.emplace(particles_name_, references_name_, pixel_angstrom_);
+    settleOptions(*inputs_);
+    job::ResultFiles files(names_, *inputs_, options_);
+    show();
+    const double read_seconds = stage.lap();
+
+    Alignment alignment = alignAll();
+    arrange(alignment);
+    sayAndNote("Devices", devices().names());
+    showFindings(alignment, files.dialect());
+
+    stage.lap();
+    files.write(alignment, devices().first(), notes_);
+    std::vector<StageTime> times{{"start-up", devices().seconds_to_open()}, {"read", read_seconds}};
+    times.insert(times.end(), alignment.times.begin(), alignment.times.end());
+    times.push_back({"write", stage.lap()});
+    for (const auto& [name, seconds] : times) say(fmt::format("  {:<18}{:8.3f} s", name, seconds), 2);
+    say(fmt::format("Wrote {} after {:.2f} s", files.table_name(), whole.seconds()));
+}
+
+}  // namespace corral

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+
+#include "job/result_files.h"
+#include "programs/backend_program.h"
+
+namespace corral {
+
+/// A program that reads particles and references, aligns them and writes the result. Its subclasses have the flags.
+class AlignmentProgram : public BackendProgram {
+protected:
+    /// In the order of CtfState.
+    static constexpr std::array<std::string_view, 3> ctf_keywords{"none", "flipped", "raw"};
+
+    using BackendProgram::BackendProgram;
+
+    /// Checks and completes what depends on the inputs.
+    virtual void settleOptions(job::Inputs& inputs) = 0;
+    /// A last say in what is written.
+    virtual void arrange(Alignment& /*alignment*/) const {}
+
+    void warnAndNote(const std::string& warning);
+
+    // For readParams() to fill.
+    std::string particles_name_;
+    std::string references_name_;
+    std::optional<double> pixel_angstrom_;
+    job::ResultNames names_;
+    AlignmentOptions options_;
+
+private:
+    void show() const override;
+    void run() override;
+
+    Alignment alignAll();
+    void showFindings(const Alignment& alignment, io::Dialect dialect);
+    void sayAndNote(const std::string& subject, const std::string& fact);
+
+    job::RunNotes notes_;
+    std::optional<job::Inputs> inputs_;
+};
+
+}  // namespace corral
