@@ -16,9 +16,8 @@ public:
 
     // It takes several threads to read as fast as the bus carries; two keep the GPU busy while one of them reads.
     Appetite appetite() const override {
-        return {.queues = std::clamp(omp_get_max_threads(), 2, int(8)),
-                .batch_pixels = size_t(4) << 20U,
-                .scratch_bytes = size_t(256) << 20U};
+        return {
+            .queues = std::clamp(omp_get_max_threads(), 2, 8), .batch_pixels = 4U << 20U, .scratch_bytes = 256U << 20U};
     }
 
     void run(const Step& step) override {

@@ -11,6 +11,7 @@
 #include "core/ctf.h"
 #include "core/image_source.h"
 #include "core/pose.h"
+#include "core/ranks.h"
 
 namespace corral {
 
@@ -77,8 +78,18 @@ using DeviceSupplier = std::function<std::vector<Backend*>()>;
 /// Told how many particles are done; by one thread at a time.
 using ProgressCallback = std::function<void(size_t done)>;
 
+namespace alignment {
+class Checkpoints;
+}
+
+/// How a job is shared among processes, and among runs. Every rank passes the same job, and gets the whole result.
+struct Teamwork {
+    const Ranks& ranks = Ranks::alone();
+    alignment::Checkpoints* checkpoints = nullptr;  ///< on every rank, or on none
+};
+
 /// Finds the references that best explain each particle, and the poses.
 Alignment align(const DeviceSupplier& devices, const Particles& particles, const References& references,
-                const AlignmentOptions& options, const ProgressCallback& progress = {});
+                const AlignmentOptions& options, const ProgressCallback& progress = {}, const Teamwork& teamwork = {});
 
 }  // namespace corral

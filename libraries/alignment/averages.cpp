@@ -6,6 +6,7 @@
 #include "alignment/band.h"
 #include "alignment/oversampler.h"
 #include "alignment/poses.h"
+#include "alignment/selected_images.h"
 #include "backend/fft.h"
 #include "backend/selection.h"
 
@@ -23,31 +24,38 @@ class Summation {
 public:
     using Add = std::function<void(const Batch&, size_t runs, MemberRuns)>;
 
-    Summation(const Alignment& alignment, size_t references) : alignment_(alignment), totals_(references) {}
+    Summation(const Ranks& ranks, const Alignment& alignment, size_t references)
+        : ranks_(ranks), alignment_(alignment), totals_(references) {}
+
+    const Ranks& ranks() const { return ranks_; }
 
     const std::vector<ClassTotals>& totals() const { return totals_; }
 
     void run(Crew& crew, const Particles& particles, const std::function<Add(Worker&, Arena&, size_t)>& prepare) {
-        crew.run(particles, [&](Worker& worker, Arena& arena, size_t count) -> Crew::Job {
-            auto* members = arena.take<Member>(count * alignment_.matches_per_particle);
-            auto* starts = arena.take<uint32_t>(count * alignment_.matches_per_particle + 1);
-            return [&, members, starts, add = prepare(worker, arena, count)](const Batch& batch) {
-                const std::vector<Member> sorted = members_of(batch);
-                if (sorted.empty()) return;
-                const std::vector<uint32_t> runs = run_starts(sorted);
-                worker.upload(members, sorted);
-                worker.upload(starts, runs);
-                add(batch, runs.size() - 1, {members, starts, batch.levels});
-                count_in(sorted, worker.download(batch.levels, batch.count));
-            };
-        });
+        const std::vector<size_t> all = positions_below(particles.images.size());
+        const std::span<const size_t> own = ranks_.share_of<const size_t>(all);
+        crew.run(SelectedParticles(particles, own).particles(),
+                 [&](Worker& worker, Arena& arena, size_t count) -> Crew::Job {
+                     auto* members = arena.take<Member>(count * alignment_.matches_per_particle);
+                     auto* starts = arena.take<uint32_t>(count * alignment_.matches_per_particle + 1);
+                     return [&, members, starts, add = prepare(worker, arena, count)](const Batch& batch) {
+                         const std::vector<Member> sorted = members_of(own.subspan(batch.first, batch.count));
+                         if (sorted.empty()) return;
+                         const std::vector<uint32_t> runs = run_starts(sorted);
+                         worker.upload(members, sorted);
+                         worker.upload(starts, runs);
+                         add(batch, runs.size() - 1, {members, starts, batch.levels});
+                         count_in(sorted, worker.download(batch.levels, batch.count));
+                     };
+                 });
+        ranks_.add({&totals_.front().members, totals_.size() * sizeof(ClassTotals) / sizeof(double)});
     }
 
 private:
-    std::vector<Member> members_of(const Batch& batch) const {
+    std::vector<Member> members_of(std::span<const size_t> particles) const {
         std::vector<Member> members;
-        for (uint32_t i = 0; i < batch.count; ++i)
-            for (const Match& match : alignment_.of(batch.first + i))
+        for (uint32_t i = 0; i < particles.size(); ++i)
+            for (const Match& match : alignment_.of(particles[i]))
                 if (match.weight > 0) members.push_back({i, match.weight, candidate_of(match)});
         std::ranges::stable_sort(members, {}, [](const Member& member) { return member.pose.reference; });
         return members;
@@ -72,6 +80,7 @@ private:
         }
     }
 
+    const Ranks& ranks_;
     const Alignment& alignment_;
     std::vector<ClassTotals> totals_;
     std::mutex mutex_;
@@ -89,10 +98,11 @@ public:
 
     double* on(const Worker& worker) const { return sums_[worker.device_index()].data(); }
 
-    std::vector<double> total() const {
+    std::vector<double> total(const Ranks& ranks) const {
         std::vector<double> total = sums_.front().download();
         for (size_t i = 1; i < sums_.size(); ++i)
             std::ranges::transform(total, sums_[i].download(), total.begin(), std::plus{});
+        ranks.add(total);
         return total;
     }
 
@@ -108,7 +118,7 @@ std::vector<float> plain_means(Crew& crew, const Particles& particles, Summation
             worker.run(AddImages{runs, members, batch.images, sums.on(worker)});
         };
     });
-    const std::vector<double> total = sums.total();
+    const std::vector<double> total = sums.total(summation.ranks());
     std::vector<float> means(total.size());
     for (size_t i = 0; i < means.size(); ++i)
         if (const ClassTotals& own = summation.totals()[i / pixels]; own.weight > 0)
@@ -179,7 +189,7 @@ std::vector<float> wiener_means(Crew& crew, const Particles& particles, CtfState
         };
     });
 
-    const std::vector<double> total = sums.total();
+    const std::vector<double> total = sums.total(summation.ranks());
     std::vector<float> means(totals.size() * shape.pixels());
     WienerFilter filter(band, shape);
     for (size_t i = 0; i < totals.size(); ++i)
@@ -189,9 +199,9 @@ std::vector<float> wiener_means(Crew& crew, const Particles& particles, CtfState
 
 }  // namespace
 
-std::vector<float> class_averages(Crew& crew, const Particles& particles, const Alignment& alignment,
-                                  size_t references) {
-    Summation summation(alignment, references);
+std::vector<float> class_averages(Crew& crew, const Ranks& ranks, const Particles& particles,
+                                  const Alignment& alignment, size_t references) {
+    Summation summation(ranks, alignment, references);
     const CtfState ctf = alignment.calibration.ctf;
     return ctf == CtfState::none ? plain_means(crew, particles, summation)
                                  : wiener_means(crew, particles, ctf, summation);

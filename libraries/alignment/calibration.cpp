@@ -2,117 +2,85 @@
 
 #include <algorithm>
 
-#include "alignment/estimation.h"
-#include "alignment/matcher.h"
-#include "alignment/selected_images.h"
-
 namespace corral::alignment {
 namespace {
 
-/// Gathers evidence from the first particles of the sample.
-class Surveyor {
-public:
-    Surveyor(Crew& crew, const Gallery& gallery, const Particles& particles, const std::vector<size_t>& sample,
-             PoseSpace poses)
-        : crew_(crew), gallery_(gallery), particles_(particles), sample_(sample), poses_(poses) {}
+constexpr size_t start_size = 48;
+constexpr size_t trial_size = 96;
 
-    /// With references and poses that are arbitrary, so that only the powers mean anything.
-    Evidence unaligned(size_t count) const {
-        const SpectrumLayout layout{gallery_.band().box, rings() - 1};
-        return survey(count, [&](Worker& worker, Arena& arena, size_t batch_size) -> Matcher::Job {
-            BandTransform& transform = worker.transform(layout);
-            auto* scratch = arena.take<std::byte>(batch_size * transform.scratch_bytes());
-            const SpectraView spectra{arena.take<Complex>(batch_size * layout.size()), layout};
-            auto* poses = arena.take<Candidate>(batch_size);
-            return [=, this, &worker, &transform](const Batch& batch, ScoreTally /*unused*/) {
-                std::vector<Candidate> arbitrary(batch.count);
-                for (size_t i = 0; i < batch.count; ++i)
-                    arbitrary[i].reference = (batch.first + i) * gallery_.size() / std::min(count, sample_.size());
-                worker.upload(poses, arbitrary);
-                transform.run(batch.images, scratch, spectra.data);
-                return BatchMatches{arbitrary, {}, worker.download(batch.levels, batch.count), poses, spectra};
-            };
-        });
-    }
-
-    Evidence aligned(size_t count, const Weighting& weighting) const {
-        const Matcher matcher(crew_, gallery_, weighting, poses_, 1, Effort::quick);
-        return survey(count, std::bind_front(&Matcher::prepare, &matcher));
-    }
-
-private:
-    int rings() const { return gallery_.band().rings(); }
-
-    Evidence survey(size_t count, const std::function<Matcher::Job(Worker&, Arena&, size_t)>& prepare_matching) const {
-        count = std::min(count, sample_.size());
-        const SelectedImages images(particles_.images,
-                                    {sample_.begin(), sample_.begin() + static_cast<std::ptrdiff_t>(count)});
-        std::vector<Ctf> ctfs;
-        if (!particles_.ctfs.empty())
-            for (size_t i = 0; i < count; ++i) ctfs.push_back(particles_.ctfs[sample_[i]]);
-
-        std::vector<RingSums> sums(count * rings());
-        std::vector<std::optional<Candidate>> best(count);
-        crew_.run({images, ctfs}, [&](Worker& worker, Arena& arena, size_t batch_size) -> Crew::Job {
-            auto* on_device = arena.take<RingSums>(batch_size * rings());
-            return [&, on_device, match = prepare_matching(worker, arena, batch_size)](const Batch& batch) {
-                const BatchMatches found = match(batch, {});
-                worker.run(CompareRings{batch.count * rings(), found.spectra, gallery_.spectra(worker),
-                                        gallery_.band(worker, rings()), batch.ctfs, found.on_device, on_device});
-                std::ranges::copy(worker.download(on_device, batch.count * rings()), &sums[batch.first * rings()]);
-                for (size_t i = 0; i < batch.count; ++i)
-                    if (found.levels[i].spread > 0) best[batch.first + i] = found.candidates[i];
-            };
-        });
-
-        // Adding up in the sample's order makes the totals independent of batches and devices.
-        Evidence evidence;
-        evidence.rings.resize(rings());
-        for (size_t i = 0; i < count; ++i) {
-            if (!best[i]) continue;
-            ++evidence.particles;
-            evidence.signal += best[i]->signal;
-            evidence.squared_shifts.push_back(best[i]->shift_x * best[i]->shift_x +
-                                              best[i]->shift_y * best[i]->shift_y);
-            for (int ring = 0; ring < rings(); ++ring) evidence.rings[ring] += sums[i * rings() + ring];
-        }
-        return evidence;
-    }
-
-    Crew& crew_;
-    const Gallery& gallery_;
-    const Particles& particles_;
-    const std::vector<size_t>& sample_;
-    PoseSpace poses_;
+struct Start {
+    Evidence evidence;
+    float contrast = 1;
+    double signal = -1;
 };
+
+/// Tries each sign of the contrast, with and without the CTF's own signs.
+Start best_start(const Survey& survey, std::optional<CtfState> forced_ctf) {
+    // Noise alone makes one sign look a few percent better than the other.
+    constexpr double doubt_of_inversion = 0.92;
+    const Evidence powers = survey.unaligned(start_size);
+    Start best;
+    for (const CtfState ctf : forced_ctf ? std::vector{*forced_ctf} : std::vector{CtfState::none, CtfState::raw})
+        for (const float contrast : {1.F, -1.F}) {
+            Start start{
+                survey.aligned(start_size, first_weighting(survey.gallery.band(), powers, ctf, contrast), quick_effort),
+                contrast, 0};
+            for (const Candidate& pose : start.evidence.poses)
+                start.signal += (contrast < 0 ? doubt_of_inversion : 1) * pose.signal;
+            if (start.signal > best.signal) best = std::move(start);
+        }
+    return best;
+}
+
+/// The fraction of particles for which the second search found another pose, and a clearly likelier one.
+double fraction_improved(const Evidence& first, const Evidence& second) {
+    constexpr float clear_gain = 1.5F;
+    constexpr float same_angle = 0.1F;
+    double improved = 0;
+    for (size_t i = 0; i < first.poses.size(); ++i) {
+        const Candidate& a = first.poses[i];
+        const Candidate& b = second.poses[i];
+        const bool same = a.reference == b.reference && a.mirrored == b.mirrored &&
+                          std::abs(std::remainder(a.psi - b.psi, two_pi)) < same_angle;
+        if (!same && b.score > a.score + clear_gain) ++improved;
+    }
+    return improved / static_cast<double>(std::max<size_t>(first.poses.size(), 1));
+}
+
+/// An index into thorough_efforts.
+size_t sufficient_effort(const Survey& survey, const Weighting& weighting) {
+    // Where even the quick search misses so few, the first thorough one misses hardly any.
+    constexpr double quick_misses = 0.08;
+    constexpr double tolerated_misses = 0.04;
+    Evidence last = survey.aligned(trial_size, weighting, thorough_efforts[0]);
+    if (fraction_improved(survey.aligned(trial_size, weighting, quick_effort), last) < quick_misses) return 0;
+    for (size_t level = 1; level < thorough_efforts.size(); ++level) {
+        Evidence next = survey.aligned(trial_size, weighting, thorough_efforts.at(level));
+        if (fraction_improved(last, next) < tolerated_misses) return level - 1;
+        last = std::move(next);
+    }
+    return thorough_efforts.size() - 1;
+}
 
 }  // namespace
 
-Calibrated calibrate(Crew& crew, const Gallery& gallery, const Particles& particles, const std::vector<size_t>& sample,
-                     PoseSpace poses, std::optional<CtfState> forced_ctf) {
-    const size_t start_size = 48;
-    const Band& band = gallery.band();
-    const Surveyor surveyor(crew, gallery, particles, sample, poses);
-    if (particles.ctfs.empty()) forced_ctf = CtfState::none;
-
-    const Evidence powers = surveyor.unaligned(start_size);
-    Evidence evidence;
-    float contrast = 1;
-    for (const CtfState ctf : forced_ctf ? std::vector{*forced_ctf} : std::vector{CtfState::none, CtfState::raw})
-        for (const float sign : {1.F, -1.F}) {
-            Evidence trial = surveyor.aligned(start_size, first_weighting(band, powers, ctf, sign));
-            if (!evidence.rings.empty() && trial.signal <= evidence.signal) continue;
-            evidence = std::move(trial);
-            contrast = sign;
-        }
-
-    const auto fit = [&] {
-        return fitted_weighting(
-            band, evidence, forced_ctf ? *forced_ctf : likeliest_ctf_state(band, evidence, contrast), poses.max_shift);
+Calibrated calibrate(const Survey& survey, std::optional<CtfState> forced_ctf) {
+    if (survey.particles.ctfs.empty()) forced_ctf = CtfState::none;
+    const Start start = best_start(survey, forced_ctf);
+    const auto fit = [&](const Evidence& evidence) {
+        const Band& band = survey.gallery.band();
+        const CtfState ctf = forced_ctf ? *forced_ctf : likeliest_ctf_state(band, evidence, start.contrast);
+        return fitted_weighting(band, evidence, ctf, survey.poses.max_shift);
     };
-    for (const size_t size : {size_t(96), size_t(0), size_t(256)})
-        if (size) evidence = surveyor.aligned(size, fit());
-    return {fit(), contrast < 0};
+
+    Weighting weighting = fit(start.evidence);
+    for (const size_t size : {trial_size, calibration_sample_size})
+        weighting = fit(survey.aligned(size, weighting, quick_effort));
+    const size_t level = sufficient_effort(survey, weighting);
+    // The quick search's many misses have hidden the finer detail, and it comes back step by step.
+    for (int round = 0; level > 0 && round < 2; ++round)
+        weighting = fit(survey.aligned(calibration_sample_size, weighting, thorough_efforts.at(level)));
+    return {std::move(weighting), thorough_efforts.at(level), start.contrast < 0};
 }
 
 }  // namespace corral::alignment

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "alignment/gallery.h"
-#include "alignment/search_design.h"
+#include "alignment/survey.h"
 
 namespace corral::alignment {
 
-inline constexpr size_t calibration_sample_size = 512;
+inline constexpr size_t calibration_sample_size = 256;
 
 struct Calibrated {
     Weighting weighting;
+    Effort effort;
     bool inverted_contrast = false;
 };
 
 /// Learns the weighting by turns: align ever more of the sample, then fit the weighting to the poses found.
-Calibrated calibrate(Crew& crew, const Gallery& gallery, const Particles& particles, const std::vector<size_t>& sample,
-                     PoseSpace poses, std::optional<CtfState> forced_ctf);
+/// Then finds the least effort that more effort does not improve on.
+Calibrated calibrate(const Survey& survey, std::optional<CtfState> forced_ctf);
 
 }  // namespace corral::alignment

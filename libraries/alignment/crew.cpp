@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "core/parallel.h"
 
@@ -72,6 +73,11 @@ Arena Worker::arena(size_t bytes) {
     return Arena(block_.data());
 }
 
+void Worker::book(Activity activity) {
+    queue_->wait();
+    booked_.at(static_cast<size_t>(activity)) += stopwatch_.lap();
+}
+
 Crew::Crew(const std::vector<Backend*>& devices, Shape shape) {
     for (size_t device = 0; device < devices.size(); ++device) {
         const int queues = devices[device]->alignment_kernels()->appetite().queues;
@@ -79,7 +85,18 @@ Crew::Crew(const std::vector<Backend*>& devices, Shape shape) {
     }
 }
 
-void Crew::share_out(const Particles& source, const Task& task, float mask_radius, bool on_every_device) {
+ActivitySeconds Crew::take_time_shares() {
+    ActivitySeconds shares{};
+    for (const auto& worker : workers_)
+        std::ranges::transform(shares, worker->take_bookings(), shares.begin(), std::plus{});
+    const double total = std::reduce(shares.begin(), shares.end(), DBL_MIN);
+    for (double& share : shares) share /= total;
+    return shares;
+}
+
+void Crew::share_out(const Particles& source, const Task& task, float mask_radius, bool on_every_device,
+                     double seconds) {
+    const Stopwatch stopwatch;
     if (scratch_bytes_.empty())
         scratch_bytes_ = on_each_device([&](const Worker& worker) {
             return std::min(worker.kernels().appetite().scratch_bytes,
@@ -97,14 +114,17 @@ void Crew::share_out(const Particles& source, const Task& task, float mask_radiu
             divide_rounding_up(worker.kernels().appetite().batch_pixels, source.images.shape().pixels());
         const size_t count = std::min({wanted, bytes / measure.used(), divide_rounding_up(total, workers_.size())});
         for (size_t first = next.fetch_add(count); first < total; first = next.fetch_add(count)) {
+            worker.start_clock();
             Arena arena = worker.arena(bytes);
             auto [batch, raw, job] = prepare(worker, arena, source, std::min(count, total - first), task);
             batch.first = first;
             if (batch.ctfs != nullptr) upload_ctfs(worker, source, batch);
             worker.load(source.images, first, raw);
+            worker.book(Activity::read);
             worker.run(Standardise{batch.count, raw, mask_radius, batch.images.data, batch.levels});
             job(batch);
             worker.queue().wait();
+            if (stopwatch.seconds() > seconds) break;
         }
     };
     const auto work_or_stop_all = [&](size_t index, size_t /*end*/) {

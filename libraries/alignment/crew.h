@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
+#include <limits>
 #include <map>
 #include <utility>
 
 #include "alignment/aligner.h"
 #include "backend/alignment/kernels.h"
+#include "core/progress_bar.h"
 
 namespace corral::alignment {
 
@@ -24,6 +27,9 @@ private:
     std::byte* block_;
     size_t used_ = 0;
 };
+
+enum class Activity { read, search, refine };
+using ActivitySeconds = std::array<double, 3>;
 
 /// One queue of a device, and the host thread's means to feed it.
 class Worker {
@@ -52,6 +58,11 @@ public:
     void load(const ImageSource& source, size_t first, ImagesView<float> images);
     Arena arena(size_t bytes);
 
+    void start_clock() { stopwatch_.lap(); }
+    /// Waits for the queue, and counts the time since the last booking towards the activity.
+    void book(Activity activity);
+    ActivitySeconds take_bookings() { return std::exchange(booked_, {}); }
+
 private:
     std::unique_ptr<Backend> queue_;
     std::unique_ptr<Kernels> kernels_;
@@ -60,6 +71,8 @@ private:
     std::map<std::pair<int, int>, std::unique_ptr<BandTransform>> transforms_;
     Buffer<float> staging_;
     Buffer<std::byte> block_;
+    Stopwatch stopwatch_;
+    ActivitySeconds booked_{};
 };
 
 /// Consecutive images of a source on a device, in standard form.
@@ -95,15 +108,23 @@ public:
         return values;
     }
 
-    /// Runs the task over all the images, in batches and in no particular order. Throws the first failure.
-    void run(const Particles& source, const Task& task) { share_out(source, task, no_mask, false); }
+    static constexpr double forever = std::numeric_limits<double>::infinity();
+
+    /// Runs the task over the images, in batches and in no particular order. Throws the first failure. Once the
+    /// seconds are up it starts no more batches, so those that it has done make up the start of the source.
+    void run(const Particles& source, const Task& task, double seconds = forever) {
+        share_out(source, task, no_mask, false, seconds);
+    }
     /// The same, but each device sees every image.
     void run_on_every_device(const Particles& source, const Task& task, float mask_radius) {
-        share_out(source, task, mask_radius, true);
+        share_out(source, task, mask_radius, true, forever);
     }
 
+    /// How the workers' time has divided since the last call, as fractions.
+    ActivitySeconds take_time_shares();
+
 private:
-    void share_out(const Particles& source, const Task& task, float mask_radius, bool on_every_device);
+    void share_out(const Particles& source, const Task& task, float mask_radius, bool on_every_device, double seconds);
 
     std::vector<std::unique_ptr<Worker>> workers_;
     std::vector<size_t> scratch_bytes_;  ///< for each worker of a device; settled once the references are in place

@@ -24,7 +24,7 @@ std::vector<Ring> rings_under(const Band& band, const Evidence& evidence, CtfSta
     std::vector<Ring> rings;
     for (int ring = 0; ring < band.rings(); ++ring) {
         const RingSums& sums = evidence.rings[ring];
-        const auto values = static_cast<float>(evidence.particles * band.points_in(ring));
+        const auto values = static_cast<float>(evidence.poses.size() * band.points_in(ring));
         if (ctf == CtfState::none)
             rings.push_back({values, sums.particle_power, sums.overlap, sums.reference_power, values});
         else
@@ -69,7 +69,7 @@ Weighting weighting_from(const std::vector<Ring>& rings, const Evidence& evidenc
     weighting.transfer = std::move(transfer);
     weighting.noise_power = std::move(noise);
     weighting.ctf = ctf;
-    const auto particles = static_cast<float>(std::max<size_t>(evidence.particles, 1));
+    const auto particles = static_cast<float>(std::max<size_t>(evidence.poses.size(), 1));
     for (int i = 0; const Ring& ring : rings) {
         const float gain = weighting.gain(i++);
         weighting.ctf_squared.push_back(ring.values > 0 ? ring.ctf_squared / ring.values : 1);
@@ -78,24 +78,27 @@ Weighting weighting_from(const std::vector<Ring>& rings, const Evidence& evidenc
     return weighting;
 }
 
-/// A pose that is fitted to noise finds some overlap there, most of it in the outer rings. The likelihood's mean over
-/// the pose's uncertainty has no such bias. It lies half a unit below the peak for each fitted number, and that
-/// settles the width of the blur which turns one into the other.
-void remove_overfit(const std::vector<Ring>& rings, const std::vector<float>& noise, size_t particles,
-                    std::vector<float>& transfer) {
-    const float fitted_numbers = 12;
+/// Blurs the transfer function by the poses' uncertainty, so that the rings lose a set amount of z^2 for each particle.
+/// Five fitted numbers find 2.5 of it in pure noise, mostly in the outer rings, and that bias has to go. A further blur
+/// averages the likelihood over nearby poses, which gave the most right poses at a total of 4 to 9.
+void blur_by_uncertainty(const std::vector<Ring>& rings, const std::vector<float>& noise, size_t particles,
+                         std::vector<float>& transfer) {
+    constexpr float lost_signal = 6;
     float bend = FLT_MIN;
     for (size_t k = 0; k < rings.size(); ++k)
         bend += 2 * transfer[k] * transfer[k] * rings[k].model_power / noise[k] * static_cast<float>(k * k);
     // With no signal at all, the blur must still leave the lowest rings standing.
-    const float blur = std::min(fitted_numbers / 2 * static_cast<float>(particles) / bend, 0.1F);
+    const float blur = std::min(lost_signal * static_cast<float>(particles) / bend, 0.1F);
     for (size_t k = 0; k < rings.size(); ++k) transfer[k] /= 1 + blur * static_cast<float>(k * k);
 }
 
-ShiftPrior shift_prior(std::vector<float> squared_shifts, float max_shift, int box) {
+ShiftPrior shift_prior(const std::vector<Candidate>& poses, float max_shift, int box) {
     constexpr size_t enough_particles = 16;
     constexpr float far_off_fraction = 0.02F;
-    if (squared_shifts.size() < enough_particles) return {};
+    if (poses.size() < enough_particles) return {};
+    std::vector<float> squared_shifts(poses.size());
+    std::ranges::transform(poses, squared_shifts.begin(),
+                           [](const Candidate& c) { return c.shift_x * c.shift_x + c.shift_y * c.shift_y; });
     const auto median = squared_shifts.begin() + std::ssize(squared_shifts) / 2;
     std::ranges::nth_element(squared_shifts, median);
     // The search's grid of shifts cannot resolve a narrower prior.
@@ -162,9 +165,9 @@ Weighting fitted_weighting(const Band& band, const Evidence& evidence, CtfState 
         transfer.push_back((ring.overlap + prior_weight * level) / (ring.model_power + prior_weight));
     }
     std::vector<float> noise = noise_power(rings, transfer);
-    remove_overfit(rings, noise, evidence.particles, transfer);
+    blur_by_uncertainty(rings, noise, evidence.poses.size(), transfer);
     Weighting weighting = weighting_from(rings, evidence, ctf, std::move(transfer), std::move(noise));
-    weighting.prior = shift_prior(evidence.squared_shifts, max_shift, band.box);
+    weighting.prior = shift_prior(evidence.poses, max_shift, band.box);
     return weighting;
 }
 

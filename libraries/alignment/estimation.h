@@ -10,10 +10,8 @@ namespace corral::alignment {
 
 /// What a sample of particles and their references at the fitted poses add up to.
 struct Evidence {
-    size_t particles = 0;
+    std::vector<Candidate> poses;  ///< of the usable particles
     std::vector<RingSums> rings;
-    std::vector<float> squared_shifts;
-    double signal = 0;  ///< the sum of z^2
 };
 
 /// A start that needs no poses: all of the particles' power counts as noise. `contrast` is 1 or -1.

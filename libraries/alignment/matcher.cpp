@@ -50,14 +50,15 @@ struct Matcher::Buffers {
 };
 
 Matcher::Matcher(const Crew& crew, const Gallery& gallery, const Weighting& weighting, PoseSpace poses, int keep,
-                 Effort effort)
+                 const Effort& effort, int spectrum_rings)
     : gallery_(gallery), ctf_(weighting.ctf), prior_(weighting.prior), poses_(poses), keep_(keep) {
     const Band& band = gallery.band();
     // A reference and its mirror image may both be among the finalists, and count once.
     const int hands = poses.mirror ? 2 : 1;
     schedule_ = make_schedule(weighting, hands * gallery.size(), hands * (keep - 1) + 1, effort);
-    layout_ = {band.box, (effort == Effort::quick ? band.rings() : schedule_.rings()) - 1};
-    const SearchDesign design = design_search(gallery.harmonics(), band, weighting, schedule_.search_rings, poses);
+    layout_ = {band.box, std::max(spectrum_rings, schedule_.rings()) - 1};
+    const SearchDesign design =
+        design_search(gallery.harmonics(), band, weighting, schedule_.search_rings, poses, effort);
 
     std::vector<float> whitening;
     std::vector<float> gain;
@@ -92,6 +93,7 @@ Matcher::Job Matcher::prepare(Worker& worker, Arena& arena, size_t count) const 
                           .candidates = arena.take<Candidate>(picks)};
     return [this, buffers, &worker](const Batch& batch, ScoreTally tally) {
         shortlist(worker, batch, buffers, tally);
+        worker.book(Activity::search);
         BatchMatches found{.candidates = refine(worker, batch.count, buffers),
                            .search_scores = worker.download(buffers.search_scores, batch.count),
                            .levels = worker.download(batch.levels, batch.count),

@@ -19,13 +19,14 @@ struct BatchMatches {
 class Matcher {
 public:
     using Job = std::function<BatchMatches(const Batch&, ScoreTally)>;
-
-    /// Keeps `keep` different references for each particle. With quick effort, its spectra cover the whole band.
-    Matcher(const Crew& crew, const Gallery& gallery, const Weighting& weighting, PoseSpace poses, int keep,
-            Effort effort);
-
     /// For use in a Crew::Task.
-    Job prepare(Worker& worker, Arena& arena, size_t count) const;
+    using Task = std::function<Job(Worker&, Arena&, size_t count)>;
+
+    /// Keeps `keep` different references for each particle. Its spectra cover `spectrum_rings` or more.
+    Matcher(const Crew& crew, const Gallery& gallery, const Weighting& weighting, PoseSpace poses, int keep,
+            const Effort& effort, int spectrum_rings = 0);
+
+    Task task() const { return std::bind_front(&Matcher::prepare, this); }
 
 private:
     struct OnDevice {
@@ -36,6 +37,7 @@ private:
     };
     struct Buffers;
 
+    Job prepare(Worker& worker, Arena& arena, size_t count) const;
     void shortlist(Worker& worker, const Batch& batch, const Buffers& buffers, ScoreTally tally) const;
     std::vector<Candidate> refine(const Worker& worker, size_t count, const Buffers& buffers) const;
 

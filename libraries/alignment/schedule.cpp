@@ -28,25 +28,27 @@ private:
 
 }  // namespace
 
-Schedule make_schedule(const Weighting& weighting, int templates, int finalists, Effort effort) {
-    // The search's cost grows as the fifth power of its rings. With this much detail it seldom misses.
-    const float ample_detail = 600;
+Schedule make_schedule(const Weighting& weighting, int templates, int finalists, const Effort& effort) {
     constexpr int least_rings = 13;
-    const int most_search_rings = effort == Effort::quick ? 17 : Harmonics::most_rings;
-    constexpr int most_screening_rings = 41;
+    constexpr int coarse_rings = 41;
     const Detail detail(weighting);
-    const float coarse = std::min(0.8F * detail.within(most_screening_rings), ample_detail);
-    const int search = std::min(detail.rings_holding(coarse, least_rings), most_search_rings);
-    const int screening = detail.rings_holding(0.96F * detail.within(most_screening_rings), search + search / 4);
+    const float coarse = detail.within(coarse_rings);
+    const int search =
+        std::min(detail.rings_holding(std::min(effort.detail_share * coarse, effort.ample_detail), least_rings),
+                 effort.most_rings);
+    const int screening = detail.rings_holding(std::max(0.96F, effort.detail_share) * coarse, search + search / 4);
     const int all = detail.rings_holding(0.998F * detail.within(detail.rings()), screening);
 
+    // Few references are seldom much alike.
+    const int shortlist =
+        std::min(effort.shortlist, std::max(quick_effort.shortlist, effort.shortlist * (150 + templates) / 600));
     const auto candidates = [&](int wanted) { return std::min(std::max(wanted, finalists), templates); };
-    if (effort == Effort::quick) return {search, {{candidates(12), screening, int(2)}, {candidates(2), all, 2}}};
-    const int shortlist = std::min<int>(48, 12 + templates / 12);
-    return {search,
-            {{candidates(shortlist), screening, int(2)},
-             {candidates(shortlist / 4), screening, int(2)},
-             {candidates(3), all, int(2)}}};
+    Schedule schedule{search, {{candidates(shortlist), screening, 2}}};
+    if (const int runners = candidates(shortlist / 4); runners > candidates(3))
+        schedule.refinements.push_back({runners, screening, 2});
+    // Finalists that skip the middle stage make up for some of its steps.
+    schedule.refinements.push_back({candidates(3), all, schedule.refinements.size() > 1 ? 2 : 3});
+    return schedule;
 }
 
 }  // namespace corral::alignment

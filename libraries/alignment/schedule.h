@@ -2,15 +2,10 @@
 
 #include <vector>
 
-#include "alignment/harmonics.h"
+#include "alignment/effort.h"
 #include "alignment/weighting.h"
 
 namespace corral::alignment {
-
-enum class Effort {
-    quick,  ///< enough to learn from: a few wrong poses do no harm
-    thorough,
-};
 
 /// How far out in frequency each stage looks, and at how many candidates.
 struct Schedule {
@@ -26,7 +21,8 @@ struct Schedule {
     int rings() const { return refinements.back().rings; }
 };
 
-/// Fits the stages to where the signal lies. At least `finalists` candidates go through all of them.
-Schedule make_schedule(const Weighting& weighting, int templates, int finalists, Effort effort);
+/// Fits the stages to where the detail lies, which is each ring's signal times its frequency.
+/// At least `finalists` candidates go through all of them.
+Schedule make_schedule(const Weighting& weighting, int templates, int finalists, const Effort& effort);
 
 }  // namespace corral::alignment

@@ -80,8 +80,7 @@ struct Component {
 };
 
 /// The strongest components, as many even as odd, enough to hold most of what distinguishes one angle from another.
-std::vector<Component> choose_components(const std::vector<std::vector<Profile>>& profiles) {
-    const float kept_fraction = 0.95F;
+std::vector<Component> choose_components(const std::vector<std::vector<Profile>>& profiles, float kept_energy) {
     std::array<std::vector<Component>, 2> halves;
     for (size_t i = 0; i < profiles[0].size(); i += 2)
         halves[0].push_back({0, &profiles[0][i], i + 1 < profiles[0].size() ? &profiles[0][i + 1] : nullptr});
@@ -103,7 +102,7 @@ std::vector<Component> choose_components(const std::vector<std::vector<Profile>>
                 energy += half[i].order > 0 ? half[i].energy() : 0;
         return energy;
     };
-    const float wanted = kept_fraction * turning_energy(SIZE_MAX);
+    const float wanted = kept_energy * turning_energy(SIZE_MAX);
     size_t count = SearchModel::component_step;
     while (count < SearchModel::most_components / 2 && turning_energy(count) < wanted)
         count += SearchModel::component_step / 2;
@@ -198,9 +197,10 @@ std::vector<Shift> hexagonal_grid(float radius, float spacing) {
 
 /// Grid steps lose a part of the overlap that grows as the square of the templates' frequency, or angular order.
 void space_poses(const std::vector<Component>& components, const VectorXf& weights, float max_shift,
-                 SearchModel& model) {
-    const float shift_step_radians = 1.6F;
-    const float angle_step_radians = 1.1F;
+                 const Effort& effort, SearchModel& model) {
+    // Smooth templates would allow a coarser grid, but their scores differ little, and this one costs next to nothing.
+    constexpr float least_frequency = 8;
+    constexpr int least_angles = 48;
     VectorXf moments(weights.size());
     for (int r = 0; r < weights.size(); ++r) moments[r] = weights[r] * Harmonics::radius(r) * Harmonics::radius(r);
     float energy = FLT_MIN;
@@ -213,10 +213,10 @@ void space_poses(const std::vector<Component>& components, const VectorXf& weigh
         frequency2 += component.energy() * moments.dot(density) / weights.dot(density);
         order2 += component.energy() * static_cast<float>(component.order * component.order);
     }
-    const auto angles = static_cast<int>(two_pi * std::sqrt(order2 / energy) / angle_step_radians);
-    model.angles = std::clamp(round_up(angles, SearchModel::angle_step), int(48), SearchTables::angles);
-    const float frequency = std::max(std::sqrt(frequency2 / energy), 8.F);
-    const float spacing = shift_step_radians * static_cast<float>(model.box) / (two_pi * frequency);
+    const auto angles = static_cast<int>(two_pi * std::sqrt(order2 / energy) / effort.angle_step);
+    model.angles = std::clamp(round_up(angles, SearchModel::angle_step), least_angles, SearchTables::angles);
+    const float frequency = std::max(std::sqrt(frequency2 / energy), least_frequency);
+    const float spacing = effort.shift_step * static_cast<float>(model.box) / (two_pi * frequency);
     // A disc of 64 spacings holds a few less than the most shifts.
     model.shifts = hexagonal_grid(max_shift, std::max(spacing, max_shift / 64));
 }
@@ -224,13 +224,13 @@ void space_poses(const std::vector<Component>& components, const VectorXf& weigh
 }  // namespace
 
 SearchDesign design_search(const Harmonics& harmonics, const Band& band, const Weighting& weighting, int rings,
-                           PoseSpace poses) {
+                           PoseSpace poses, const Effort& effort) {
     const VectorXf weights = radial_weights(band, weighting, rings);
     std::vector<std::vector<Profile>> profiles(Harmonics::orders);
     parallel_for(profiles.size(), [&](size_t order) {
         profiles[order] = principal_profiles(harmonics, static_cast<int>(order), weights);
     });
-    const std::vector<Component> components = choose_components(profiles);
+    const std::vector<Component> components = choose_components(profiles, effort.kept_energy);
 
     SearchModel model;
     model.box = band.box;
@@ -242,7 +242,7 @@ SearchDesign design_search(const Harmonics& harmonics, const Band& band, const W
     for (const Component& component : components) model.orders.push_back(component.order);
     fill_basis(components, weighting, band, model);
     fill_coefficients(components, harmonics, model);
-    space_poses(components, weights, poses.max_shift, model);
+    space_poses(components, weights, poses.max_shift, effort, model);
     for (const Shift& shift : model.shifts) model.penalties.push_back(weighting.prior.penalty(shift.x, shift.y));
     return {std::move(model), ring_energies(harmonics, band, weighting, rings)};
 }

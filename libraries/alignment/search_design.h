@@ -1,6 +1,7 @@
 #pragma once
 
 #include "alignment/band.h"
+#include "alignment/effort.h"
 #include "alignment/harmonics.h"
 #include "alignment/weighting.h"
 #include "backend/alignment/search.h"
@@ -21,6 +22,6 @@ struct SearchDesign {
 /// Compresses the weighted references, in all their rotations, to their principal components in the first `rings`
 /// rings, and spaces the angles and shifts to suit the detail that those hold.
 SearchDesign design_search(const Harmonics& harmonics, const Band& band, const Weighting& weighting, int rings,
-                           PoseSpace poses);
+                           PoseSpace poses, const Effort& effort);
 
 }  // namespace corral::alignment

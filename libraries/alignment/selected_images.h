@@ -1,29 +1,55 @@
 #pragma once
 
+#include <numeric>
+#include <span>
 #include <vector>
 
-#include "core/image_source.h"
+#include "alignment/aligner.h"
 
 namespace corral::alignment {
 
-/// Some of another source's images, in a given order.
+inline std::vector<size_t> positions_below(size_t count) {
+    std::vector<size_t> positions(count);
+    std::iota(positions.begin(), positions.end(), 0);
+    return positions;
+}
+
+/// Some of another source's images, in a given order. The source and the indices must outlive it.
 class SelectedImages final : public ImageSource {
 public:
-    SelectedImages(const ImageSource& all, std::vector<size_t> indices) : all_(all), indices_(std::move(indices)) {}
-
-    size_t original_index(size_t index) const { return indices_[index]; }
+    SelectedImages(const ImageSource& all, std::span<const size_t> indices) : all_(all), indices_(indices) {}
 
     size_t size() const override { return indices_.size(); }
     Shape shape() const override { return all_.shape(); }
     std::string name(size_t index) const override { return all_.name(indices_[index]); }
     void read(size_t first, ImagesView<float> images) const override {
-        for (size_t i = 0; i < images.count; ++i) all_.read(indices_[first + i], images.slice(i, 1));
+        const auto wanted = indices_.subspan(first, images.count);
+        for (size_t start = 0, end = 1; start < wanted.size(); start = end++) {
+            while (end < wanted.size() && wanted[end] == wanted[end - 1] + 1) ++end;
+            all_.read(wanted[start], images.slice(start, end - start));
+        }
     }
     void read_line(size_t index, int y, float* pixels) const override { all_.read_line(indices_[index], y, pixels); }
 
 private:
     const ImageSource& all_;
-    std::vector<size_t> indices_;
+    std::span<const size_t> indices_;
+};
+
+/// The same, with their CTFs.
+class SelectedParticles {
+public:
+    SelectedParticles(const Particles& all, std::span<const size_t> indices) : images_(all.images, indices) {
+        if (all.ctfs.empty()) return;
+        ctfs_.reserve(indices.size());
+        for (const size_t index : indices) ctfs_.push_back(all.ctfs[index]);
+    }
+
+    Particles particles() const { return {images_, ctfs_}; }
+
+private:
+    SelectedImages images_;
+    std::vector<Ctf> ctfs_;
 };
 
 }  // namespace corral::alignment

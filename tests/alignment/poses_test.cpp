@@ -1,5 +1,4 @@
 #include <gmock/gmock.h>
-#include <rapidcheck.h>
 
 #include <algorithm>
 #include <set>
@@ -8,6 +7,7 @@
 #include "simulation/random.h"
 #include "tests/alignment/aligned_data.h"
 #include "tests/support/backend_test.h"
+#include "tests/support/properties.h"
 
 namespace corral::testing {
 namespace {
@@ -43,8 +43,7 @@ TEST_P(PlantedPoses, AreFoundInBoxesOfAnyShape) {
 }
 
 TEST_P(PlantedPoses, AreFoundForAnySizesAndSeed) {
-    rc::detail::TestParams params{.seed = 5, .maxSuccess = 12};
-    const auto result = rc::detail::checkTestable(
+    expect_property(
         [&] {
             const auto any = [](int least, int most) {
                 return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
@@ -58,8 +57,7 @@ TEST_P(PlantedPoses, AreFoundForAnySizesAndSeed) {
                                 .seed = static_cast<uint64_t>(any(1, 1000))});
             RC_ASSERT(fraction_correct(data, align_data(backend(), data, {.mirror = mirrors}), 3, 0.3) == 1);
         },
-        rc::detail::TestMetadata{}, params);
-    EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << result;
+        12);
 }
 
 TEST_P(PlantedPoses, AFarOffParticleBeatsThePrior) {

@@ -1,0 +1,131 @@
+#include "alignment/matching.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "alignment/poses.h"
+#include "alignment/selected_images.h"
+
+namespace corral::alignment {
+namespace {
+
+/// A row's search score is its particle's best, scaled by how the refined scores compare.
+void record(const BatchMatches& found, std::span<const float> correlations, std::span<const size_t> particles,
+            Ledger& ledger) {
+    const size_t kept = ledger.matches_per_particle();
+    for (size_t i = 0; i < particles.size(); ++i) {
+        const bool usable = found.levels[i].spread > 0;
+        ledger.states[particles[i]] = usable ? ParticleState::matched : ParticleState::unusable;
+        if (!usable) continue;
+        const float best = found.candidates[i * kept].signal;
+        for (size_t place = 0; place < kept; ++place) {
+            const Candidate& candidate = found.candidates[i * kept + place];
+            const float share = best > 0 ? std::sqrt(std::clamp(candidate.signal / best, 0.F, 1.F)) : 0;
+            ledger.matches[particles[i] * kept + place] = {candidate.reference, pose_of(candidate),
+                                                           correlations[i * kept + place], candidate.score,
+                                                           share * found.search_scores[i]};
+        }
+    }
+}
+
+/// Gives every rank the rows that the others have filled.
+template <typename T>
+void pool_rows(const Ranks& ranks, std::span<const size_t> own, std::span<const size_t> everyones, size_t length,
+               std::vector<T>& rows) {
+    std::vector<T> packed(own.size() * length);
+    for (size_t i = 0; i < own.size(); ++i) std::copy_n(&rows[own[i] * length], length, &packed[i * length]);
+    packed = ranks.concatenate<T>(packed);
+    for (size_t i = 0; i < everyones.size(); ++i)
+        std::copy_n(&packed[i * length], length, &rows[everyones[i] * length]);
+}
+
+std::vector<size_t> waiting_in(const Ledger& ledger) {
+    std::vector<size_t> waiting;
+    for (size_t i = 0; i < ledger.states.size(); ++i)
+        if (ledger.states[i] == ParticleState::waiting) waiting.push_back(i);
+    return waiting;
+}
+
+void restore(const Teamwork& teamwork, Ledger& ledger) {
+    uint32_t restored = teamwork.ranks.index() == 0 && teamwork.checkpoints->restore(ledger) ? 1 : 0;
+    teamwork.ranks.keep_highest({&restored, 1});
+    if (restored == 0) return;
+    const auto send = [&](auto& values) { teamwork.ranks.broadcast(std::as_writable_bytes(std::span(values)), 0); };
+    send(ledger.states);
+    send(ledger.matches);
+    send(ledger.scores.counts);
+    send(ledger.scores.highest);
+}
+
+struct Stint {
+    Crew& crew;
+    const Gallery& gallery;
+    const Matcher::Task& matcher;
+    const Particles& particles;
+    const Ranks& ranks;
+    double seconds;
+
+    /// `report` is told how many of this rank's particles are done.
+    void run(std::span<const size_t> own, const ProgressCallback& report, Ledger& ledger) const {
+        ScoreCounts scores(gallery.size());
+        const auto tallies = crew.on_each_device([&](const Worker& worker) {
+            return std::pair{Buffer<uint32_t>(worker.queue(), scores.counts),
+                             Buffer<uint32_t>(worker.queue(), scores.highest)};
+        });
+        const size_t kept = ledger.matches_per_particle();
+        std::mutex mutex;
+        size_t done = 0;
+        const auto task = [&](Worker& worker, Arena& arena, size_t count) -> Crew::Job {
+            auto* correlations = arena.take<float>(count * kept);
+            return [&, correlations, match = matcher(worker, arena, count)](const Batch& batch) {
+                const auto& [counts, highest] = tallies[worker.device_index()];
+                const BatchMatches found = match(batch, {counts.data(), highest.data()});
+                worker.run(Correlate{batch.count * kept, batch.images, gallery.images(worker), found.on_device,
+                                     static_cast<int>(kept), correlations});
+                record(found, worker.download(correlations, batch.count * kept), own.subspan(batch.first, batch.count),
+                       ledger);
+                worker.book(Activity::refine);
+                const std::scoped_lock lock(mutex);
+                report(done += batch.count);
+            };
+        };
+        crew.run(SelectedParticles(particles, own).particles(), task, seconds);
+
+        for (const auto& [counts, highest] : tallies) scores.add(counts.download(), highest.download());
+        ranks.add(scores.counts);
+        ranks.keep_highest(scores.highest);
+        ledger.scores.add(scores.counts, scores.highest);
+        if (ranks.count() == 1) return;
+        const std::vector<size_t> everyones = ranks.concatenate(own.first(done));
+        pool_rows(ranks, own.first(done), everyones, 1, ledger.states);
+        pool_rows(ranks, own.first(done), everyones, kept, ledger.matches);
+    }
+};
+
+}  // namespace
+
+Ledger match_all(Crew& crew, const Gallery& gallery, const Matcher::Task& matcher, size_t per_particle,
+                 const Particles& particles, const ProgressCallback& progress, const Teamwork& teamwork) {
+    const size_t total = particles.images.size();
+    const auto& [ranks, checkpoints] = teamwork;
+    Ledger ledger(total, per_particle, gallery.size());
+    if (checkpoints != nullptr) restore(teamwork, ledger);
+    const Stint stint{crew,    gallery,
+                      matcher, particles,
+                      ranks,   checkpoints != nullptr ? checkpoints->seconds_between_saves(ledger) : Crew::forever};
+
+    for (std::vector<size_t> waiting = waiting_in(ledger); !waiting.empty();) {
+        const std::span<const size_t> own = teamwork.ranks.share_of<const size_t>(waiting);
+        // The other ranks are taken to keep pace.
+        const auto report = [&](size_t done) {
+            if (progress) progress(total - waiting.size() + done * waiting.size() / own.size());
+        };
+        stint.run(own, report, ledger);
+        const bool was_first = waiting.size() == total;
+        waiting = waiting_in(ledger);
+        if (checkpoints != nullptr && ranks.index() == 0 && !(was_first && waiting.empty())) checkpoints->save(ledger);
+    }
+    return ledger;
+}
+
+}  // namespace corral::alignment

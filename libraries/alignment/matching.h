@@ -1,0 +1,13 @@
+#pragma once
+
+#include "alignment/ledger.h"
+#include "alignment/matcher.h"
+
+namespace corral::alignment {
+
+/// Matches every particle, `per_particle` times, in stints. Between stints the ranks pool what they have found, it is
+/// saved, and what is left is shared out afresh. Every rank gets the whole ledger.
+Ledger match_all(Crew& crew, const Gallery& gallery, const Matcher::Task& matcher, size_t per_particle,
+                 const Particles& particles, const ProgressCallback& progress, const Teamwork& teamwork);
+
+}  // namespace corral::alignment
