@@ -37,6 +37,8 @@ public:
     CUFFT_FUNCTION(ExecC2R);
     CUFFT_FUNCTION(ExecD2Z);
     CUFFT_FUNCTION(ExecZ2D);
+    CUFFT_FUNCTION(ExecC2C);
+    CUFFT_FUNCTION(ExecZ2Z);
 #undef CUFFT_FUNCTION
 };
 
@@ -53,6 +55,7 @@ void check_cufft(cufftResult status, const char* action) {
 }
 
 cufftType type_of(const FftLayout& layout) {
+    if (layout.packed) return layout.double_precision ? CUFFT_Z2Z : CUFFT_C2C;
     if (layout.direction == FftDirection::forward) return layout.double_precision ? CUFFT_D2Z : CUFFT_R2C;
     return layout.double_precision ? CUFFT_Z2D : CUFFT_C2R;
 }
@@ -60,11 +63,11 @@ cufftType type_of(const FftLayout& layout) {
 /// Calls one of cuFFT's "many" functions, which describe a layout with the same ten arguments.
 template <typename Integer, typename Function>
 cufftResult describe(const FftLayout& layout, Function function) {
-    Extent from = layout.real_storage();
+    Extent from = layout.packed ? layout.spectrum() : layout.real_storage();
     Extent to = layout.spectrum();
     if (layout.direction == FftDirection::inverse) std::swap(from, to);
     const auto slowest_first = [](Extent extent) { return std::array<Integer, 3>{extent.z, extent.y, extent.x}; };
-    auto size = slowest_first(layout.size);
+    auto size = slowest_first(layout.packed ? from : layout.size);
     auto input = slowest_first(from);
     auto output = slowest_first(to);
     const int rank = layout.size.rank();
@@ -147,10 +150,14 @@ cufftHandle create_cufft_handle(const FftLayout& layout, cudaStream_t stream) {
 void destroy_cufft_handle(cufftHandle plan) noexcept { cufft().Destroy(plan); }
 
 void execute_cufft(cufftHandle plan, const FftLayout& layout, void* input, void* output) {
-    const auto execute = [&]<typename From, typename To>(cufftResult (*function)(cufftHandle, From*, To*)) {
-        check_cufft(function(plan, static_cast<From*>(input), static_cast<To*>(output)), "transforming");
+    const auto execute = [&]<typename From, typename To, typename... Sign>(
+                             cufftResult (*function)(cufftHandle, From*, To*, Sign...), Sign... sign) {
+        check_cufft(function(plan, static_cast<From*>(input), static_cast<To*>(output), sign...), "transforming");
     };
-    if (layout.direction == FftDirection::forward)
+    const int sign = layout.direction == FftDirection::forward ? CUFFT_FORWARD : CUFFT_INVERSE;
+    if (layout.packed)
+        layout.double_precision ? execute(cufft().ExecZ2Z, sign) : execute(cufft().ExecC2C, sign);
+    else if (layout.direction == FftDirection::forward)
         layout.double_precision ? execute(cufft().ExecD2Z) : execute(cufft().ExecR2C);
     else
         layout.double_precision ? execute(cufft().ExecZ2D) : execute(cufft().ExecC2R);

@@ -13,6 +13,9 @@ class ImageKernels;
 namespace alignment {
 class Kernels;
 }
+namespace convolution {
+class Kernels;
+}
 
 enum class Memory {
     device,   ///< what operations read and write
@@ -47,6 +50,7 @@ public:
 
     // Families of operations, each declared in a header of its own in this folder.
     virtual std::unique_ptr<alignment::Kernels> alignment_kernels() = 0;
+    virtual std::unique_ptr<convolution::Kernels> convolution_kernels() = 0;
     virtual std::unique_ptr<FftPlan> plan_fft(const FftLayout& layout) = 0;
     virtual std::unique_ptr<ImageKernels> image_kernels() = 0;
     virtual std::unique_ptr<CorrelationKernels> correlation_kernels() = 0;

@@ -29,6 +29,8 @@ FftPlan::FftPlan(const FftLayout& layout) : layout_(layout) {
         std::min({layout.padding.x, layout.padding.y, layout.padding.z}) < 0)
         throw InputError(
             fmt::format("cannot transform signals of {} x {} x {} in batches of {}", x, y, z, layout.batch));
+    if (layout.packed && (x % 2 != 0 || !layout.in_place))
+        throw InputError("a packed transform must be in place, and have rows of an even length");
     const Extent stored = layout.real_storage();
     if (1.0 * stored.x * stored.y * stored.z > std::numeric_limits<int>::max())
         throw InputError(

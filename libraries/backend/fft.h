@@ -35,8 +35,11 @@ struct FftLayout {
     bool in_place = false;       ///< if set, real rows are as long in bytes as the spectrum's
     Extent padding = {0, 0, 0};  ///< unused reals at the end of each axis, when out of place
     bool double_precision = false;
+    /// Neighbouring reals are one complex value, and the spectrum is the whole one of those, x / 2 to a row. A round
+    /// trip multiplies by x y z / 2. It needs an even x, and `in_place`.
+    bool packed = false;
 
-    Extent spectrum() const { return {size.x / 2 + 1, size.y, size.z}; }
+    Extent spectrum() const { return {size.x / 2 + (packed ? 0 : 1), size.y, size.z}; }
     Extent real_storage() const;
     size_t real_bytes() const { return real_storage().elements() * scalar_bytes(); }
     size_t spectrum_bytes() const { return spectrum().elements() * 2 * scalar_bytes(); }

@@ -23,6 +23,7 @@ public:
     void wait() override {}
 
     std::unique_ptr<alignment::Kernels> alignment_kernels() override;
+    std::unique_ptr<convolution::Kernels> convolution_kernels() override;
     std::unique_ptr<FftPlan> plan_fft(const FftLayout& layout) override;
     std::unique_ptr<ImageKernels> image_kernels() override;
     std::unique_ptr<CorrelationKernels> correlation_kernels() override;

@@ -22,6 +22,8 @@ struct SinglePrecision {
     static constexpr auto plan_with_threads = fftwf_plan_with_nthreads;
     static constexpr auto plan_forward = fftwf_plan_guru64_dft_r2c;
     static constexpr auto plan_inverse = fftwf_plan_guru64_dft_c2r;
+    static constexpr auto plan_packed = fftwf_plan_guru64_dft;
+    static constexpr auto packed = fftwf_execute_dft;
     static constexpr auto forward = fftwf_execute_dft_r2c;
     static constexpr auto inverse = fftwf_execute_dft_c2r;
     static constexpr auto alignment_of = fftwf_alignment_of;
@@ -36,6 +38,8 @@ struct DoublePrecision {
     static constexpr auto plan_with_threads = fftw_plan_with_nthreads;
     static constexpr auto plan_forward = fftw_plan_guru64_dft_r2c;
     static constexpr auto plan_inverse = fftw_plan_guru64_dft_c2r;
+    static constexpr auto plan_packed = fftw_plan_guru64_dft;
+    static constexpr auto packed = fftw_execute_dft;
     static constexpr auto forward = fftw_execute_dft_r2c;
     static constexpr auto inverse = fftw_execute_dft_c2r;
     static constexpr auto alignment_of = fftw_alignment_of;
@@ -44,13 +48,13 @@ struct DoublePrecision {
 
 /// The batch, then z, y and x.
 std::array<fftw_iodim64, 4> axes_of(const FftLayout& layout, size_t count) {
-    Extent from = layout.real_storage();
+    Extent from = layout.packed ? layout.spectrum() : layout.real_storage();
     Extent to = layout.spectrum();
     if (layout.direction == FftDirection::inverse) std::swap(from, to);
     return {{{ptrdiff_t(count), ptrdiff_t(from.elements()), ptrdiff_t(to.elements())},
              {layout.size.z, ptrdiff_t(from.x) * from.y, ptrdiff_t(to.x) * to.y},
              {layout.size.y, from.x, to.x},
-             {layout.size.x, 1, 1}}};
+             {layout.packed ? from.x : layout.size.x, 1, 1}}};
 }
 
 template <typename Fftw>
@@ -73,7 +77,9 @@ private:
         if (plans_.size() > most_plans) forget_plans();
         auto& plan = plans_[{count, Fftw::alignment_of(real), Fftw::alignment_of(*spectrum)}];
         if (!plan) plan = make_plan(real, spectrum, count);
-        if (is_forward())
+        if (layout().packed)
+            Fftw::packed(plan, spectrum, spectrum);
+        else if (is_forward())
             Fftw::forward(plan, real, spectrum);
         else
             Fftw::inverse(plan, spectrum, real);
@@ -88,9 +94,14 @@ private:
         const std::lock_guard lock(fftw_planner_mutex());
         Fftw::init_threads();
         Fftw::plan_with_threads(static_cast<int>(std::clamp<size_t>(useful_threads, 1, threads_)));
-        const auto plan = is_forward()
-                              ? Fftw::plan_forward(rank, signal_axes, 1, axes.data(), real, spectrum, FFTW_ESTIMATE)
-                              : Fftw::plan_inverse(rank, signal_axes, 1, axes.data(), spectrum, real, FFTW_ESTIMATE);
+        typename Fftw::Plan plan = nullptr;
+        if (layout().packed)
+            plan = Fftw::plan_packed(rank, signal_axes, 1, axes.data(), spectrum, spectrum,
+                                     is_forward() ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
+        else if (is_forward())
+            plan = Fftw::plan_forward(rank, signal_axes, 1, axes.data(), real, spectrum, FFTW_ESTIMATE);
+        else
+            plan = Fftw::plan_inverse(rank, signal_axes, 1, axes.data(), spectrum, real, FFTW_ESTIMATE);
         Fftw::plan_with_threads(1);
         if (!plan) throw DeviceError("FFTW could not plan a transform");
         return plan;

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/convolution/filtering.h"
+#include "backend/convolution/spectra.h"
+#include "backend/convolution/tiling.h"
+
+// What a backend implements for convolution. convolution/convolver.h is the way to use it.
+
+namespace corral::convolution {
+
+/// Taps that are ready for one algorithm, and the memory that it works in.
+class Filter {
+public:
+    Filter() = default;
+    Filter(const Filter&) = delete;
+    Filter& operator=(const Filter&) = delete;
+    virtual ~Filter() = default;
+
+    virtual void apply(const Filtering& job) = 0;
+};
+
+/// The job that reads taps as an image among zeros.
+inline Filtering padding_of(ImagesView<const float> taps) {
+    return {.images = taps,
+            .result = {},
+            .across = {taps.shape.width, 0, Border::zero},
+            .down = {taps.shape.height, 0, Border::zero}};
+}
+
+/// Measured times in picoseconds, from which the fastest algorithm is chosen. Only their ratios matter.
+struct Costs {
+    double direct_pixel;
+    double direct_tap;
+    /// For one pass over one complex value of a tile, by radix.
+    std::array<double, tile_radices.size()> tile_row;
+    std::array<double, tile_radices.size()> tile_column;
+    double whole_image_pixel;
+};
+
+/// Images and taps are in device memory. A filter keeps no reference to its taps, once the queue has finished.
+class Kernels {
+public:
+    virtual ~Kernels() = default;
+
+    virtual Costs costs() const = 0;
+    virtual void measure_levels(ImagesView<const float> images, float* levels) = 0;
+
+    virtual std::unique_ptr<Filter> direct_filter(ImagesView<const float> taps) = 0;
+    virtual std::unique_ptr<Filter> tile_filter(ImagesView<const float> taps, TileRadices radices) = 0;
+
+    // The steps around the transforms of whole images, for the job's images from `first` on.
+    virtual void pad(const Filtering& job, size_t first, ImagesView<float> padded) = 0;
+    virtual void modulate(const Modulation& modulation) = 0;
+    virtual void crop(ImagesView<const float> padded, const Filtering& job, size_t first) = 0;
+};
+
+}  // namespace corral::convolution

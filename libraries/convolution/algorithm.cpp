@@ -1,0 +1,56 @@
+#include "convolution/algorithm.h"
+
+#include <algorithm>
+
+#include "backend/fft.h"
+
+namespace corral::convolution {
+namespace {
+
+using Kind = Algorithm::Kind;
+
+double tile_time(TileRadices radices, Shape result, Shape taps, const Costs& costs) {
+    const auto index = [](int radix) { return std::ranges::find(tile_radices, radix) - tile_radices.begin(); };
+    const Shape tile = radices.tile();
+    const Tiling tiling(result, taps, tile);
+    const double columns = 1.0 * tiling.across.tiles * tile.width;
+    return columns * ((tiling.down.inputs + tiling.down.outputs) * costs.tile_row[index(radices.across)] +
+                      2.0 * tiling.down.tiles * tile.height * costs.tile_column[index(radices.down)]);
+}
+
+}  // namespace
+
+std::string to_string(const Algorithm& algorithm) {
+    if (algorithm.kind == Kind::direct) return "direct sum";
+    if (algorithm.kind == Kind::tiles) return "FFT on tiles of " + corral::to_string(algorithm.radices.tile());
+    return algorithm.kind == Kind::packed ? "packed FFT of the whole image" : "real FFT of the whole image";
+}
+
+std::vector<Algorithm> algorithms_for(Shape taps) {
+    std::vector<Algorithm> algorithms{{Kind::direct}, {Kind::packed}, {Kind::real}};
+    for (const int across : tile_radices)
+        for (const int down : tile_radices)
+            if (taps.width <= across * across && taps.height <= down * down)
+                algorithms.push_back({Kind::tiles, {across, down}});
+    return algorithms;
+}
+
+Shape padded_shape(Shape result, Shape taps) {
+    return {fast_fft_size(result.width + taps.width - 1), fast_fft_size(result.height + taps.height - 1)};
+}
+
+double predicted_time(const Algorithm& algorithm, Shape result, Shape taps, const Costs& costs) {
+    const auto pixels = [](Shape shape) { return static_cast<double>(shape.pixels()); };
+    if (algorithm.kind == Kind::direct) return pixels(result) * (costs.direct_pixel + pixels(taps) * costs.direct_tap);
+    if (algorithm.kind == Kind::tiles) return tile_time(algorithm.radices, result, taps, costs);
+    return pixels(padded_shape(result, taps)) * costs.whole_image_pixel;
+}
+
+Algorithm fastest_algorithm(Method method, Shape result, Shape taps, const Costs& costs) {
+    if (method == Method::direct) return {Kind::direct};
+    std::vector<Algorithm> choices = algorithms_for(taps);
+    if (method == Method::fft) std::erase_if(choices, [](const Algorithm& a) { return a.kind == Kind::direct; });
+    return std::ranges::min(choices, {}, [&](const Algorithm& a) { return predicted_time(a, result, taps, costs); });
+}
+
+}  // namespace corral::convolution

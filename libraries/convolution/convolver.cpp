@@ -1,0 +1,103 @@
+#include "convolution/convolver.h"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+#include "convolution/non_finite.h"
+#include "convolution/whole_image_filter.h"
+
+namespace corral::convolution {
+namespace {
+
+void require_shapes(bool fit, ImagesView<const float> images, ImagesView<float> result, Shape prepared) {
+    using corral::to_string;
+    if (!fit || images.count != result.count)
+        throw InputError(fmt::format("cannot make {} images of {} from {} of {} with a kernel prepared for {}",
+                                     result.count, to_string(result.shape), images.count, to_string(images.shape),
+                                     to_string(prepared)));
+}
+
+/// A kernel that mostly keeps an offset gains nothing from its removal, and a border of zeros would not follow it.
+bool cancels_offsets(const Taps& taps) {
+    return taps.border != Border::zero && 2 * std::abs(taps.sum) < taps.sum_of_magnitudes;
+}
+
+}  // namespace
+
+Convolver::Convolver(Backend& backend, ImagesView<const float> kernel, Shape image, const Options& options)
+    : Convolver(backend, Taps(kernel, image, options), image, options.method) {}
+
+Convolver::Convolver(Backend& backend, const Taps& taps, Shape result, Method method)
+    : Convolver(backend, taps, result,
+                fastest_algorithm(method, result, taps.shape, backend.convolution_kernels()->costs())) {}
+
+Convolver::Convolver(Backend& backend, const Taps& taps, Shape result, const Algorithm& algorithm)
+    : backend_(backend),
+      kernels_(backend.convolution_kernels()),
+      algorithm_(algorithm),
+      result_shape_(result),
+      taps_shape_(taps.shape),
+      anchor_(taps.anchor),
+      border_(taps.border),
+      gain_(static_cast<float>(taps.sum)),
+      removes_levels_(cancels_offsets(taps)),
+      spoiled_(backend, 1, Memory::staging) {
+    const Buffer<float> values(backend, taps.values);
+    const ImagesView<const float> view{values.data(), taps.shape};
+    if (algorithm.kind == Algorithm::Kind::direct)
+        filter_ = kernels_->direct_filter(view);
+    else if (algorithm.kind == Algorithm::Kind::tiles)
+        filter_ = kernels_->tile_filter(view, algorithm.radices);
+    else
+        filter_ = whole_image_filter(backend, view, padded_shape(result, taps.shape),
+                                     algorithm.kind == Algorithm::Kind::packed);
+    backend.wait();
+}
+
+void Convolver::apply(ImagesView<const float> images, ImagesView<float> result) {
+    require_shapes(images.shape == result_shape_ && result.shape == result_shape_, images, result, result_shape_);
+    run(images, result, anchor_.y);
+}
+
+void Convolver::apply_to_band(ImagesView<const float> band, ImagesView<float> result) {
+    const auto [width, rows] = result.shape;
+    require_shapes(width == result_shape_.width && rows > 0 && rows <= result_shape_.height &&
+                       band.shape == Shape{width, rows + taps_shape_.height - 1},
+                   band, result, result_shape_);
+    run(band, result, 0);
+}
+
+void Convolver::run(ImagesView<const float> images, ImagesView<float> result, int top_margin) {
+    if (images.count == 0) return;
+    const std::less<const float*> before;
+    if (before(images.data, result.image(result.count)) && before(result.data, images.image(images.count)))
+        throw InputError("the result of a convolution must not overlap its images");
+
+    if (removes_levels_) {
+        if (levels_.size() < images.count) levels_ = Buffer<float>(backend_, images.count);
+        kernels_->measure_levels(images, levels_.data());
+    }
+    *spoiled_.data() = 0;
+    filter_->apply({.images = images,
+                    .result = result,
+                    .across = {images.shape.width, anchor_.x, border_},
+                    .down = {images.shape.height, top_margin, border_},
+                    .levels = levels_.data(),
+                    .gain = gain_,
+                    .spoiled = spoiled_.data()});
+    backend_.wait();
+    if (*spoiled_.data() != 0) explain_spoiled_result(images);
+}
+
+void Convolver::explain_spoiled_result(ImagesView<const float> images) const {
+    std::vector<float> pixels(images.shape.pixels());
+    for (size_t i = 0; i < images.count; ++i) {
+        backend_.copy(pixels.data(), images.image(i), pixels.size() * sizeof(float));
+        backend_.wait();
+        require_finite(pixels.data(), images.shape, fmt::format("image {}", i + 1), i);
+    }
+    throw InputError("the convolution overflows single precision; scale the images or the kernel down");
+}
+
+}  // namespace corral::convolution

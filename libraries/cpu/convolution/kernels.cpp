@@ -1,0 +1,173 @@
+#include "backend/convolution/kernels.h"
+
+#include <omp.h>
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <vector>
+
+#include "cpu/convolution/vector_kernels.h"
+#include "cpu/cpu_backend.h"
+
+namespace corral::cpu {
+namespace {
+
+using namespace convolution;
+
+/// Uninitialised floats, on huge pages where the system has them: a tile is swept in both directions.
+class Scratch {
+public:
+    explicit Scratch(size_t floats) {
+        constexpr size_t huge_page = size_t{2} << 20;
+        const bool large = floats * sizeof(float) >= huge_page / 2;
+        const size_t alignment = large ? huge_page : sizeof(Complex) * widest_vector;
+        const size_t bytes = round_up(floats * sizeof(float), alignment);
+        data_.reset(static_cast<float*>(std::aligned_alloc(alignment, bytes)));
+        if (!data_) throw std::bad_alloc();
+        if (large) madvise(data_.get(), bytes, MADV_HUGEPAGE);
+    }
+
+    float* data() const { return data_.get(); }
+
+private:
+    struct Free {
+        void operator()(float* data) const { std::free(data); }
+    };
+    std::unique_ptr<float, Free> data_;
+};
+
+/// Threads with scratch memory of their own.
+class Workers {
+public:
+    Workers(int threads, size_t scratch_floats) : threads_(threads), scratch_floats_(scratch_floats) {}
+
+    /// Calls `body(task, scratch)`, which must not throw.
+    template <typename Body>
+    void run(size_t tasks, Body body) {
+        const size_t threads = std::min<size_t>(threads_, tasks);
+        while (scratch_.size() < threads) scratch_.emplace_back(scratch_floats_);
+#pragma omp parallel for schedule(guided) num_threads(threads)
+        for (size_t task = 0; task < tasks; ++task) body(task, scratch_[omp_get_thread_num()].data());
+    }
+
+private:
+    int threads_;
+    size_t scratch_floats_;
+    std::vector<Scratch> scratch_;
+};
+
+class DirectFilter final : public Filter {
+public:
+    DirectFilter(ImagesView<const float> taps, int threads)
+        : taps_(taps.data, taps.image(1)), shape_(taps.shape), workers_(threads, direct_scratch_floats(taps.shape)) {}
+
+    void apply(const Filtering& job) override {
+        const Shape result = job.result.shape;
+        const size_t across = divide_rounding_up(result.width, direct_patch.width);
+        const size_t down = divide_rounding_up(result.height, direct_patch.height);
+        workers_.run(across * down * job.result.count, [&](size_t task, float* scratch) {
+            const int x = static_cast<int>(task % across) * direct_patch.width;
+            const int y = static_cast<int>(task / across % down) * direct_patch.height;
+            const Shape shape{std::min(direct_patch.width, result.width - x),
+                              std::min(direct_patch.height, result.height - y)};
+            sum_directly(job, {taps_.data(), shape_}, {task / across / down, x, y, shape}, scratch);
+        });
+    }
+
+private:
+    std::vector<float> taps_;
+    Shape shape_;
+    Workers workers_;
+};
+
+class TileFilter final : public Filter {
+public:
+    TileFilter(ImagesView<const float> taps, TileRadices radices, int threads)
+        : taps_shape_(taps.shape),
+          twiddles_across_(tile_twiddles(radices.across)),
+          twiddles_down_(tile_twiddles(radices.down)),
+          plan_{radices, twiddles_across_.data(), twiddles_down_.data(), nullptr},
+          spectrum_(plan_.tile_floats()),
+          workers_(threads, plan_.scratch_floats()) {
+        plan_.spectrum = spectrum_.data();
+        workers_.run(1, [&](size_t /*task*/, float* scratch) { transform_taps(plan_, taps, scratch); });
+    }
+
+    void apply(const Filtering& job) override {
+        const Tiling tiling(job.result.shape, taps_shape_, plan_.radices.tile());
+        workers_.run(job.result.count * tiling.across.tiles * tiling.down.tiles,
+                     [&](size_t tile, float* scratch) { filter_tile(plan_, job, tiling, tile, scratch); });
+    }
+
+private:
+    Shape taps_shape_;
+    std::vector<std::complex<float>> twiddles_across_;
+    std::vector<std::complex<float>> twiddles_down_;
+    TilePlan plan_;
+    Scratch spectrum_;
+    Workers workers_;
+};
+
+class CpuKernels final : public Kernels {
+public:
+    explicit CpuKernels(int threads) : threads_(threads) {}
+
+    Costs costs() const override {
+        return {.direct_pixel = 300,
+                .direct_tap = 9,
+                .tile_row = {400, 400, 400, 450, 500},
+                .tile_column = {150, 180, 200, 250, 300},
+                .whole_image_pixel = 10000};
+    }
+
+    void measure_levels(ImagesView<const float> images, float* levels) override {
+        for (size_t i = 0; i < images.count; ++i) levels[i] = level_of(images.image(i), images.shape.pixels());
+    }
+
+    std::unique_ptr<Filter> direct_filter(ImagesView<const float> taps) override {
+        return std::make_unique<DirectFilter>(taps, threads_);
+    }
+
+    std::unique_ptr<Filter> tile_filter(ImagesView<const float> taps, TileRadices radices) override {
+        return std::make_unique<TileFilter>(taps, radices, threads_);
+    }
+
+    void pad(const Filtering& job, size_t first, ImagesView<float> padded) override {
+        const int width = padded.shape.width;
+        for_each_row(padded.count, padded.shape.height, [&](size_t image, int y) {
+            read_padded(job, {first + image, 0, y, {width, 1}}, padded.image(image) + ptrdiff_t{y} * width, width);
+        });
+    }
+
+    void modulate(const Modulation& modulation) override {
+        for_each_row(modulation.spectra.count, modulation.rows(), [modulation](size_t image, int y) {
+            for (int x = 0; x < modulation.spectra.shape.width; ++x) modulation.apply(image, x, y);
+        });
+    }
+
+    void crop(ImagesView<const float> padded, const Filtering& job, size_t first) override {
+        const ptrdiff_t pitch = padded.shape.width;
+        for_each_row(padded.count, job.result.shape.height, [&](size_t image, int y) {
+            write_result(job, {first + image, 0, y, {job.result.shape.width, 1}}, padded.image(image) + y * pitch,
+                         pitch);
+        });
+    }
+
+private:
+    template <typename Body>
+    void for_each_row(size_t images, int rows, Body body) const {
+#pragma omp parallel for collapse(2) num_threads(threads_)
+        for (size_t image = 0; image < images; ++image)
+            for (int y = 0; y < rows; ++y) body(image, y);
+    }
+
+    int threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<convolution::Kernels> CpuBackend::convolution_kernels() {
+    return std::make_unique<CpuKernels>(threads_);
+}
+
+}  // namespace corral::cpu
