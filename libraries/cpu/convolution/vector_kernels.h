@@ -44,12 +44,11 @@ struct TilePlan {
     const std::complex<float>* twiddles_down;
     float* spectrum;  ///< of the taps, laid out as a tile is
 
-    size_t tile_floats() const { return 2 * static_cast<size_t>(radices.tile().width) * (radices.tile().height + 1); }
-    size_t line_floats() const {
-        const Shape tile = radices.tile();
-        return size_t{2} * widest_vector * (std::max(tile.width, tile.height) + convolution::tile_radices.back());
-    }
-    size_t scratch_floats() const { return tile_floats() + 3 * line_floats(); }
+    // With room for the gaps that keep values in different sets of the cache.
+    static size_t stored_side(int radix) { return radix * radix + convolution::tile_radices.back() + 1; }
+    size_t tile_floats() const { return stored_side(radices.down) * radices.tile().width * 2; }
+    size_t line_floats() const { return stored_side(radices.across) * widest_vector * 2; }
+    size_t scratch_floats() const { return tile_floats() + 2 * line_floats(); }
 };
 void transform_taps(const TilePlan& plan, ImagesView<const float> taps, float* scratch);
 /// Tiles are counted across, then down, then through the images.

@@ -6,7 +6,6 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/convolution/vector_rows.cpp"
-#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -26,32 +25,53 @@ static_assert(direct_patch.height % block_rows == 0);
 /// Single precision stays accurate over this many terms.
 constexpr int most_terms = 256;
 
+/// The rows of a patch are too short for the hardware to fetch ahead.
+constexpr ptrdiff_t rows_ahead = 1;
+
 using Block = std::array<Vector, block_rows>;
 
-/// Adds one column of taps. Each row of pixels is loaded once, and slides up through the window.
-HWY_INLINE void add_column(const float* pixels, ptrdiff_t pitch, const float* tap, ptrdiff_t tap_pitch, int taps,
-                           Block& sums) {
-    Block window;
-    HWY_UNROLL(16)
-    for (int row = 0; row < block_rows - 1; ++row, pixels += pitch) window[row] = hn::LoadU(floats, pixels);
-    while (true) {
+/// Goes down one column of taps. Each row of pixels is loaded once, and slides up through a window of registers.
+class Column {
+public:
+    HWY_INLINE Column(const float* pixels, ptrdiff_t pitch, const float* taps, ptrdiff_t tap_pitch, int length)
+        : pixels_(pixels), pitch_(pitch), tap_(taps), tap_pitch_(tap_pitch), taps_left_(length) {
         HWY_UNROLL(16)
-        for (int turn = 0; turn < block_rows; ++turn, pixels += pitch, tap += tap_pitch) {
-            window[(turn + block_rows - 1) % block_rows] = hn::LoadU(floats, pixels);
-            const Vector weight = hn::Set(floats, *tap);
-            HWY_UNROLL(16)
-            for (int row = 0; row < block_rows; ++row)
-                sums[row] = hn::MulAdd(weight, window[(turn + row) % block_rows], sums[row]);
-            if (--taps == 0) return;
+        for (int row = 0; row < block_rows - 1; ++row, pixels_ += pitch) window_[row] = hn::LoadU(floats, pixels_);
+    }
+
+    template <int... Turn>
+    HWY_INLINE void add_to(Block& sums, std::integer_sequence<int, Turn...> /*turns*/) {
+        while ((add_tap<Turn>(sums) && ...)) {
         }
     }
-}
+
+private:
+    /// False after the last tap.
+    template <int Turn>
+    HWY_INLINE bool add_tap(Block& sums) {
+        window_[(Turn + block_rows - 1) % block_rows] = hn::LoadU(floats, pixels_);
+        const Vector weight = hn::Set(floats, *tap_);
+        HWY_UNROLL(16)
+        for (int row = 0; row < block_rows; ++row)
+            sums[row] = hn::MulAdd(weight, window_[(Turn + row) % block_rows], sums[row]);
+        pixels_ += pitch_;
+        tap_ += tap_pitch_;
+        return --taps_left_ > 0;
+    }
+
+    Block window_;
+    const float* pixels_;
+    ptrdiff_t pitch_;
+    const float* tap_;
+    ptrdiff_t tap_pitch_;
+    int taps_left_;
+};
 
 HWY_INLINE Block sum_piece(const float* pixels, ptrdiff_t pitch, const float* taps, ptrdiff_t tap_pitch, Shape piece) {
     Block sums;
     HWY_UNROLL(16)
     for (int row = 0; row < block_rows; ++row) sums[row] = hn::Zero(floats);
-    for (int x = 0; x < piece.width; ++x) add_column(pixels + x, pitch, taps + x, tap_pitch, piece.height, sums);
+    for (int x = 0; x < piece.width; ++x) Column(pixels + x, pitch, taps + x, tap_pitch, piece.height).add_to(sums, std::make_integer_sequence<int, block_rows>());
     return sums;
 }
 
@@ -88,8 +108,10 @@ void read_patch(const Filtering& job, const Patch& patch, float* values, ptrdiff
         }
         int x = 0;
         for (; x < inside_from; ++x) values[x] = job.padded(row, patch.x + x, level);
-        for (; x + lanes <= inside_to; x += lanes)
+        for (; x + lanes <= inside_to; x += lanes) {
+            __builtin_prefetch(row + x + shift + rows_ahead * job.images.shape.width);
             hn::StoreU(hn::LoadU(floats, row + x + shift) - hn::Set(floats, level), floats, values + x);
+        }
         for (; x < width; ++x) values[x] = job.padded(row, patch.x + x, level);
     }
 }
@@ -105,6 +127,7 @@ void write_patch(const Filtering& job, const Patch& patch, const float* values, 
             const Vector value =
                 hn::MulAdd(hn::LoadU(floats, values + x), hn::Set(floats, sign), hn::Set(floats, offset));
             nan_if_spoiled = hn::Or(nan_if_spoiled, value - value);  // NOLINT(misc-redundant-expression)
+            __builtin_prefetch(row + x + rows_ahead * job.result.shape.width, 1);
             hn::StoreU(value, floats, row + x);
         }
         for (; x < patch.shape.width; ++x) {

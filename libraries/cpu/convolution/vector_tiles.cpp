@@ -27,27 +27,76 @@ using Real = hn::Vec<decltype(floats)>;
 HWY_INLINE Real constant(float value) { return hn::Set(floats, value); }
 #include "backend/convolution/butterflies.inc.h"
 
-/// Transforms a line of Radix^2 values; `output` may be `input`. `middle` has a spare value in each row, which keeps
-/// its rows in different sets of the cache.
-template <int Radix>
-HWY_NOINLINE void transform_line(const Complex* input, const std::complex<float>* twiddles, Complex* middle,
-                                 Complex* output) {
-    constexpr ptrdiff_t pitch = Radix + 1;
-    for (int a = 0; a < Radix; ++a, twiddles += Radix) {
-        Complex values[Radix];
-        transform<Radix, Radix>(input + a, values);
-        middle[a] = values[0];
-        HWY_UNROLL(32)
-        for (int b = 1; b < Radix; ++b)
-            middle[b * pitch + a] = values[b] * Complex{constant(twiddles[b].real()), constant(twiddles[b].imag())};
-    }
-    for (int b = 0; b < Radix; ++b) {
-        Complex values[Radix];
-        transform<Radix>(middle + b * pitch, values);
-        HWY_UNROLL(32)
-        for (int a = 0; a < Radix; ++a) output[a * Radix + b] = values[a];
-    }
+/// Transforms `Radix` values in place, and multiplies them by the twiddles if there are any.
+template <int Radix, bool Twiddled>
+HWY_NOINLINE void transform_step(Complex* first, ptrdiff_t stride, const std::complex<float>* twiddles) {
+    Complex input[Radix];
+    Complex output[Radix];
+    HWY_UNROLL(32)
+    for (int i = 0; i < Radix; ++i) input[i] = first[i * stride];
+    transform<Radix>(input, output);
+    first[0] = output[0];
+    HWY_UNROLL(32)
+    for (int i = 1; i < Radix; ++i)
+        first[i * stride] =
+            Twiddled ? output[i] * Complex{constant(twiddles[i].real()), constant(twiddles[i].imag())} : output[i];
 }
+
+/// Transforms of a line, seen as a square of radix x radix values. Spectra stay transposed, which a product does not
+/// mind, and so every step is in place.
+class Lines {
+public:
+    Lines(int radix, const std::complex<float>* twiddles)
+        : radix_(radix),
+          pitch_(radix % widest_vector == 0 ? radix + 1 : radix),  // or a column would share one set of the cache
+          twiddles_(twiddles),
+          plain_(convolution::with_radix(radix, [](auto known) -> Step { return transform_step<known(), false>; })),
+          twiddled_(convolution::with_radix(radix, [](auto known) -> Step { return transform_step<known(), true>; })) {}
+
+    /// Where a value is stored. The `lanes` values from any multiple of `lanes` on are together.
+    ptrdiff_t place(int index) const { return index + (pitch_ - radix_) * (index / radix_); }
+    ptrdiff_t storage() const { return pitch_ * radix_; }
+
+    void to_spectrum(Complex* line) const {
+        for (ptrdiff_t i = 0; i < radix_; ++i) twiddled_(line + i, pitch_, twiddles_ + i * radix_);
+        for (ptrdiff_t i = 0; i < radix_; ++i) plain_(line + i * pitch_, 1, nullptr);
+    }
+
+    void from_spectrum(Complex* line) const {
+        for (ptrdiff_t i = 0; i < radix_; ++i) twiddled_(line + i * pitch_, 1, twiddles_ + i * radix_);
+        for (ptrdiff_t i = 0; i < radix_; ++i) plain_(line + i, pitch_, nullptr);
+    }
+
+    /// Both ways, with the product between them. Meanwhile it fetches the taps, and the line that follows in memory.
+    void filter(Complex* line, const Complex* taps) const {
+        for (ptrdiff_t i = 0; i < radix_; ++i) {
+            fetch_row(taps + i * pitch_);
+            twiddled_(line + i, pitch_, twiddles_ + i * radix_);
+        }
+        for (ptrdiff_t i = 0; i < radix_; ++i, taps += pitch_) {
+            Complex* row = line + i * pitch_;
+            fetch_row(row + storage());
+            plain_(row, 1, nullptr);
+            for (int j = 0; j < radix_; ++j) row[j] = conjugate_times(row[j], taps[j]);
+            twiddled_(row, 1, twiddles_ + i * radix_);
+        }
+        for (ptrdiff_t i = 0; i < radix_; ++i) plain_(line + i, pitch_, nullptr);
+    }
+
+private:
+    using Step = void (*)(Complex*, ptrdiff_t, const std::complex<float>*);
+
+    void fetch_row(const Complex* row) const {
+        const auto* values = reinterpret_cast<const float*>(row);
+        for (int i = 0; i < 2 * lanes * radix_; i += widest_vector) __builtin_prefetch(values + i, 0, 2);
+    }
+
+    int radix_;
+    ptrdiff_t pitch_;
+    const std::complex<float>* twiddles_;
+    Step plain_;
+    Step twiddled_;
+};
 
 /// Transposes a square of vectors. Distances are in floats.
 HWY_INLINE void transpose(const float* from, ptrdiff_t from_pitch, float* to, ptrdiff_t to_pitch) {
@@ -69,116 +118,92 @@ HWY_INLINE void transpose(const float* from, ptrdiff_t from_pitch, float* to, pt
     for (int i = 0; i < lanes; ++i) hn::Store(rows[i], floats, to + i * to_pitch);
 }
 
-/// One side of a run of squares: where the first is, and the floats between its rows and between squares.
-struct Squares {
+/// Where a square of `lanes` x `lanes` complex values is. Distances are in floats.
+struct Square {
     float* first;
-    ptrdiff_t row_pitch;
-    ptrdiff_t square_pitch;
+    ptrdiff_t pitch;
     ptrdiff_t imaginary;  ///< from a real part to its imaginary part
 };
 
-HWY_NOINLINE void transpose_squares(Squares from, Squares to, int count) {
-    for (int i = 0; i < count; ++i, from.first += from.square_pitch, to.first += to.square_pitch)
-        for (int part = 0; part < 2; ++part)
-            transpose(from.first + part * from.imaginary, from.row_pitch, to.first + part * to.imaginary, to.row_pitch);
+Square square_at(Complex* values) { return {reinterpret_cast<float*>(values), ptrdiff_t{2} * lanes, lanes}; }
+
+HWY_NOINLINE void transpose(const Square& from, const Square& to) {
+    for (int part = 0; part < 2; ++part)
+        transpose(from.first + part * from.imaginary, from.pitch, to.first + part * to.imaginary, to.pitch);
 }
 
-/// A tile in scratch memory, stored as strips of `lanes` columns.
+/// A tile in scratch memory, stored as strips of `lanes` columns. Rows pass through a line, `lanes` of them at a time.
 class Tile {
 public:
     Tile(const TilePlan& plan, float* values, float* lines)
-        : plan_(plan),
-          shape_(plan.radices.tile()),
-          values_(values),
-          rows_(lines),
-          line_(reinterpret_cast<Complex*>(lines + plan.line_floats())),
-          middle_(reinterpret_cast<Complex*>(lines + 2 * plan.line_floats())) {}
+        : shape_(plan.radices.tile()),
+          across_(plan.radices.across, plan.twiddles_across),
+          down_(plan.radices.down, plan.twiddles_down),
+          values_(reinterpret_cast<Complex*>(values)),
+          line_(reinterpret_cast<Complex*>(lines)),
+          rows_{lines + plan.line_floats(), staged_pitch(shape_.width), lanes * staged_pitch(shape_.width)} {}
 
-    /// Reads the padded image from (x, y) on, and transforms the rows.
+    /// Reads `rows` rows of the padded image from (x, y) on, and transforms them.
     void read(const Filtering& job, const Tiling& tiling, size_t image, int x, int y, int rows) {
-        const Squares pixels = row_squares();
         const Shape wanted{std::min(shape_.width, tiling.across.inputs - x), lanes};
-        std::fill_n(rows_, 2 * pixels.imaginary, 0.0F);
+        std::fill_n(rows_.first, 2 * rows_.imaginary, 0.0F);
         for (int top = 0; top < rows; top += lanes) {
-            read_padded(job, {image, x, y + top, wanted}, rows_, pixels.row_pitch);
-            read_padded(job, {image, x, y + top + tiling.down.outputs, wanted}, rows_ + pixels.imaginary,
-                        pixels.row_pitch);
-            transpose_squares(pixels, line_squares(), strips());
-            transform_row();
-            transpose_squares(line_squares(), tile_squares(top), strips());
+            read_padded(job, {image, x, y + top, wanted}, rows_.first, rows_.pitch);
+            read_padded(job, {image, x, y + top + tiling.down.outputs, wanted}, rows_.first + rows_.imaginary, rows_.pitch);
+            for (int left = 0; left < shape_.width; left += lanes) transpose(in_rows(left), in_line(left));
+            across_.to_spectrum(line_);
+            for (int left = 0; left < shape_.width; left += lanes) transpose(in_line(left), in_tile(left, top));
         }
         rows_read_ = round_up(rows, lanes);
     }
 
     void make_spectrum() {
-        for (int i = 0; i < strips(); ++i) {
-            Complex* column = strip(values_, i);
-            std::fill(column + rows_read_, column + shape_.height, Complex{constant(0), constant(0)});
-            transform_column(column, column);
-            for (int y = 0; y < shape_.height; ++y) column[y] = scaled(column[y], 1.0F / shape_.pixels());
+        for (int left = 0; left < shape_.width; left += lanes) {
+            Complex* strip = completed_strip(left);
+            down_.to_spectrum(strip);
+            for (int y = 0; y < shape_.height; ++y)
+                strip[down_.place(y)] = scaled(strip[down_.place(y)], 1.0F / static_cast<float>(shape_.pixels()));
         }
     }
 
-    void filter_columns() {
-        for (int i = 0; i < strips(); ++i) {
-            Complex* column = strip(values_, i);
-            const Complex* taps = strip(plan_.spectrum, i);
-            std::fill(column + rows_read_, column + shape_.height, Complex{constant(0), constant(0)});
-            transform_column(column, column);
-            for (int y = 0; y < shape_.height; ++y) column[y] = conjugate_times(column[y], taps[y]);
-            transform_column(column, column);
-        }
+    void filter_columns(const float* spectrum) {
+        for (int left = 0; left < shape_.width; left += lanes)
+            down_.filter(completed_strip(left), reinterpret_cast<const Complex*>(spectrum) + strip_start(left));
     }
 
     /// Transforms the rows back into a patch of the upper half, and its twin in the lower half.
     void write(const Filtering& job, const Tiling& tiling, const Patch& patch) {
-        const Squares pixels = row_squares();
-        for (int top = 0; top < patch.shape.height; top += lanes) {
-            transpose_squares(tile_squares(top), line_squares(), strips());
-            transform_row();
-            transpose_squares(line_squares(), pixels, divide_rounding_up(patch.shape.width, lanes));
-            Patch rows{
-                patch.image, patch.x, patch.y + top, {patch.shape.width, std::min(lanes, patch.shape.height - top)}};
-            write_result(job, rows, rows_, pixels.row_pitch);
+        const auto [width, height] = patch.shape;
+        for (int top = 0; top < height; top += lanes) {
+            for (int left = 0; left < shape_.width; left += lanes) transpose(in_tile(left, top), in_line(left));
+            across_.from_spectrum(line_);
+            for (int left = 0; left < width; left += lanes) transpose(in_line(left), in_rows(left));
+            Patch rows{patch.image, patch.x, patch.y + top, {width, std::min(lanes, height - top)}};
+            write_result(job, rows, rows_.first, rows_.pitch);
             rows.y += tiling.down.outputs;
             rows.shape.height = std::min(rows.shape.height, job.result.shape.height - rows.y);
-            write_result(job, rows, rows_ + pixels.imaginary, pixels.row_pitch, -1);
+            write_result(job, rows, rows_.first + rows_.imaginary, rows_.pitch, -1);
         }
     }
 
 private:
-    static constexpr ptrdiff_t complex_floats = ptrdiff_t{2} * lanes;
-
-    int strips() const { return shape_.width / lanes; }
-    ptrdiff_t strip_floats() const { return complex_floats * (shape_.height + 1); }
-    Complex* strip(float* tile, int index) const { return reinterpret_cast<Complex*>(tile + index * strip_floats()); }
-
-    Squares row_squares() const {
-        const ptrdiff_t pitch = staged_pitch(shape_.width);
-        return {rows_, pitch, lanes, lanes * pitch};
-    }
-    Squares line_squares() const {
-        return {reinterpret_cast<float*>(line_), complex_floats, lanes * complex_floats, lanes};
-    }
-    Squares tile_squares(int top) const {
-        return {values_ + top * complex_floats, complex_floats, strip_floats(), lanes};
+    ptrdiff_t strip_start(int left) const { return left / lanes * (down_.storage() + 1); }
+    Complex* completed_strip(int left) const {
+        Complex* strip = values_ + strip_start(left);
+        std::fill(strip + down_.place(rows_read_), strip + down_.storage(), Complex{constant(0), constant(0)});
+        return strip;
     }
 
-    using LineTransform = decltype(&transform_line<convolution::tile_radices[0]>);
-    static LineTransform transform_of(int radix) {
-        return convolution::with_radix(radix, [](auto known) -> LineTransform { return transform_line<known()>; });
-    }
-    void transform_row() { transform_of(plan_.radices.across)(line_, plan_.twiddles_across, middle_, line_); }
-    void transform_column(const Complex* input, Complex* output) {
-        transform_of(plan_.radices.down)(input, plan_.twiddles_down, middle_, output);
-    }
+    Square in_rows(int left) const { return {rows_.first + left, rows_.pitch, rows_.imaginary}; }
+    Square in_line(int left) const { return square_at(line_ + across_.place(left)); }
+    Square in_tile(int left, int top) const { return square_at(values_ + strip_start(left) + down_.place(top)); }
 
-    const TilePlan& plan_;
     Shape shape_;
-    float* values_;
-    float* rows_;
+    Lines across_;
+    Lines down_;
+    Complex* values_;
     Complex* line_;
-    Complex* middle_;
+    Square rows_;
     int rows_read_ = 0;
 };
 
@@ -198,7 +223,7 @@ void filter_image_tile(const TilePlan& plan, const Filtering& job, const Tiling&
                       Shape{across.outputs_of(column), down.outputs_of(row)}};
     Tile tile(plan, scratch, scratch + plan.tile_floats());
     tile.read(job, tiling, patch.image, patch.x, patch.y, patch.shape.height + down.inputs - down.outputs);
-    tile.filter_columns();
+    tile.filter_columns(plan.spectrum);
     tile.write(job, tiling, patch);
 }
 
