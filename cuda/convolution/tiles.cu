@@ -12,6 +12,8 @@ namespace {
 using namespace convolution;
 
 constexpr int block_columns = 8;
+/// Blocks to a multiprocessor that leave each thread just the registers that it needs.
+constexpr int column_blocks(int radix) { return std::min(16, 65536 / (radix * block_columns * (3 * radix + 32))); }
 constexpr int block_rows(int radix) { return radix == 32 ? 4 : (radix >= 16 ? 8 : 16); }
 
 /// A line of Radix^2 values that Radix threads hold: thread t has values t, t + Radix, and so on.
@@ -20,7 +22,7 @@ template <int Radix, int Stride>
 struct Line {
     Complex values[Radix];
 
-    __device__ __forceinline__ void forward(int thread, const Complex* __restrict__ twiddles, float* shared) {
+    __device__ __forceinline__ void forward(int thread, const Complex* twiddles, float* shared) {
         Complex halfway[Radix];
         transform<Radix>(values, halfway);
 #pragma unroll
@@ -109,8 +111,8 @@ __global__ void __launch_bounds__(Radix* block_rows(Radix))
 
 /// Without a spectrum to multiply by, it makes one.
 template <int Radix>
-__global__ void __launch_bounds__(Radix* block_columns, 2)
-    filter_columns(Strips from, Strips to, int width, TiledAxis down, const Complex* __restrict__ twiddles,
+__global__ void __launch_bounds__(Radix* block_columns, column_blocks(Radix))
+    filter_columns(Strips from, Strips to, int width, TiledAxis down, const Complex* twiddles,
                    const Complex* __restrict__ spectrum) {
     __shared__ float shared[Radix * (Radix + 1) * block_columns];
     const int x = blockIdx.x * block_columns + threadIdx.x;
@@ -121,18 +123,15 @@ __global__ void __launch_bounds__(Radix* block_columns, 2)
 #pragma unroll
     for (int i = 0; i < Radix; ++i) line.values[i] = i * Radix < from.rows - y ? input[i * distance] : Complex{0, 0};
 
-#pragma unroll 1  // One copy of the transform serves both ways.
-    for (int pass = 0;; ++pass) {
-        line.forward(threadIdx.y, twiddles, shared + threadIdx.x);
-        if (pass == 1) break;
-        if (spectrum == nullptr) {
+    line.forward(threadIdx.y, twiddles, shared + threadIdx.x);
+    if (spectrum == nullptr) {
 #pragma unroll
-            for (Complex& value : line.values) value = scaled(value, 1.0F / (Radix * distance));
-            break;
-        }
+        for (Complex& value : line.values) value = scaled(value, 1.0F / (Radix * distance));
+    } else {
         const Complex* taps = spectrum + threadIdx.y * width + x;
 #pragma unroll
         for (int i = 0; i < Radix; ++i) line.values[i] = conjugate_times(line.values[i], taps[i * distance]);
+        line.forward(threadIdx.y, twiddles, shared + threadIdx.x);
     }
 
     Complex* output = to.row(blockIdx.z, y, width) + x;

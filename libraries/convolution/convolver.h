@@ -12,7 +12,8 @@ class Convolver {
 public:
     /// `kernel` is one image in host memory. Throws InputError if it, or its anchor, is unusable.
     Convolver(Backend& backend, ImagesView<const float> kernel, Shape image, const Options& options = {});
-    /// Makes results of this shape with an algorithm of algorithms_for(taps.shape).
+    /// These two make results of the given shape. The algorithm is one of algorithms_for(taps.shape).
+    Convolver(Backend& backend, const Taps& taps, Shape result, Method method);
     Convolver(Backend& backend, const Taps& taps, Shape result, const Algorithm& algorithm);
 
     const Algorithm& algorithm() const { return algorithm_; }
@@ -25,7 +26,6 @@ public:
     void apply_to_band(ImagesView<const float> band, ImagesView<float> result);
 
 private:
-    Convolver(Backend& backend, const Taps& taps, Shape result, Method method);
     void run(ImagesView<const float> images, ImagesView<float> result, int top_margin);
     [[noreturn]] void explain_spoiled_result(ImagesView<const float> images) const;
 

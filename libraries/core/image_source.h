@@ -22,6 +22,9 @@ public:
     virtual void read(size_t first, ImagesView<float> images) const = 0;
     /// One line of pixels, without reading the rest of the image where the format allows.
     virtual void read_line(size_t index, int y, float* pixels) const = 0;
+    virtual void read_lines(size_t index, int y, int lines, float* pixels) const {
+        for (int line = 0; line < lines; ++line, pixels += shape().width) read_line(index, y + line, pixels);
+    }
 };
 
 }  // namespace corral

@@ -194,18 +194,16 @@ public:
 
     void append(ImagesView<const float> images) override {
         const auto lock = lock_library();
-        const std::array extent{static_cast<hsize_t>(shape_.height), static_cast<hsize_t>(shape_.width)};
-        const Id space(H5Screate_simple(2, extent.data(), nullptr));
-        const std::array sides{shape_.width, shape_.height, 1};
-        for (size_t i = 0; i < images.count; ++i) {
-            const Id group = create_group(fmt::format("{}/{}", eman_group, written_++));
-            for (size_t axis = 0; axis < sides.size(); ++axis) {
-                set_attribute(group, fmt::format("EMAN.n{}", "xyz"[axis]), H5T_NATIVE_INT, &sides[axis]);
-                set_attribute(group, fmt::format("EMAN.apix_{}", "xyz"[axis]), H5T_NATIVE_FLOAT, &pixel_angstrom_);
-            }
-            Id dataset(
-                checked(H5Dcreate2(group, "image", H5T_NATIVE_FLOAT, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)));
-            checked(H5Dwrite(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, images.image(i)));
+        const std::array extent{static_cast<hsize_t>(images.shape.height), static_cast<hsize_t>(shape_.width)};
+        const Id given(H5Screate_simple(2, extent.data(), nullptr));
+        for (size_t i = 0; i < images.count; ++i, rows_ += images.shape.height) {
+            const std::array<hsize_t, 2> start{rows_ % shape_.height, 0};
+            const size_t index = rows_ / shape_.height;
+            Id dataset = start[0] == 0 ? create_image(index)
+                                       : Id(checked(H5Dopen2(file_, eman_dataset(index).c_str(), H5P_DEFAULT)));
+            const Id stored(H5Dget_space(dataset));
+            H5Sselect_hyperslab(stored, H5S_SELECT_SET, start.data(), nullptr, extent.data(), nullptr);
+            checked(H5Dwrite(dataset, H5T_NATIVE_FLOAT, given, stored, H5P_DEFAULT, images.image(i)));
             checked(H5Dclose(dataset.release()));  // small images reach the disk only now
         }
     }
@@ -217,6 +215,18 @@ public:
 
 private:
     hid_t checked(hid_t result) const { return check(result, name_, "write"); }
+
+    Id create_image(size_t index) const {
+        const Id group = create_group(fmt::format("{}/{}", eman_group, index));
+        const std::array sides{shape_.width, shape_.height, 1};
+        for (size_t axis = 0; axis < sides.size(); ++axis) {
+            set_attribute(group, fmt::format("EMAN.n{}", "xyz"[axis]), H5T_NATIVE_INT, &sides[axis]);
+            set_attribute(group, fmt::format("EMAN.apix_{}", "xyz"[axis]), H5T_NATIVE_FLOAT, &pixel_angstrom_);
+        }
+        const std::array extent{static_cast<hsize_t>(shape_.height), static_cast<hsize_t>(shape_.width)};
+        const Id space(H5Screate_simple(2, extent.data(), nullptr));
+        return Id(checked(H5Dcreate2(group, "image", H5T_NATIVE_FLOAT, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)));
+    }
 
     Id create_group(const std::string& name) const {
         return Id(checked(H5Gcreate2(file_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)));
@@ -232,7 +242,7 @@ private:
     Shape shape_;
     float pixel_angstrom_;
     Id file_;
-    size_t written_ = 0;
+    size_t rows_ = 0;
 };
 
 }  // namespace

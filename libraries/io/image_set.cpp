@@ -181,6 +181,10 @@ void ImageSet::read_line(size_t index, int y, float* pixels) const {
     stack(index).read_line(position(index), y, pixels);
 }
 
+void ImageSet::read_lines(size_t index, int y, int lines, float* pixels) const {
+    stack(index).read_lines(position(index), y, lines, pixels);
+}
+
 std::optional<ImageSet::Field> ImageSet::find(std::string_view label) const {
     if (const auto column = table().find(label)) return Field{*column, false};
     if (const auto column = optics_ ? optics_->find(label) : std::nullopt) return Field{*column, true};

@@ -30,9 +30,9 @@ void PictureStack::read(size_t first, ImagesView<float> images) const {
     }
 }
 
-void PictureStack::read_line(size_t index, int y, float* pixels) const {
+void PictureStack::read_lines(size_t index, int y, int lines, float* pixels) const {
     const Picture picture = decode(index);
-    decode_pixels(picture.row(y), picture.type, false, picture.shape.width, pixels);
+    decode_pixels(picture.row(y), picture.type, false, Shape{picture.shape.width, lines}.pixels(), pixels);
 }
 
 }  // namespace corral::io

@@ -18,18 +18,17 @@ public:
         : file_(file), shape_(shape), pixel_angstrom_(pixel_angstrom) {}
 
     void append(ImagesView<const float> images) override {
-        file_.write(header_bytes + count_ * shape_.pixels() * sizeof(float), images.data,
-                    images.size() * sizeof(float));
-        count_ += images.count;
+        file_.write(header_bytes + pixels_ * sizeof(float), images.data, images.size() * sizeof(float));
+        pixels_ += images.size();
         gather_statistics(images.data, images.size());
     }
 
     void finish() override {
-        const auto pixels = static_cast<double>(count_ * shape_.pixels());
+        const auto pixels = static_cast<double>(pixels_);
         const double mean = sum_ / pixels;
         const double deviation = std::sqrt(std::max(0.0, sum_of_squares_ / pixels - mean * mean));
         const PixelStatistics statistics{minimum_, maximum_, static_cast<float>(mean), static_cast<float>(deviation)};
-        file_.write(0, mrc_header(shape_, count_, pixel_angstrom_, statistics).data(), header_bytes);
+        file_.write(0, mrc_header(shape_, pixels_ / shape_.pixels(), pixel_angstrom_, statistics).data(), header_bytes);
     }
 
 private:
@@ -54,7 +53,7 @@ private:
     const File& file_;
     Shape shape_;
     double pixel_angstrom_;
-    size_t count_ = 0;
+    size_t pixels_ = 0;
     float minimum_ = std::numeric_limits<float>::max();
     float maximum_ = std::numeric_limits<float>::lowest();
     double sum_ = 0;
@@ -63,7 +62,7 @@ private:
 
 class SpiderWriter final : public StackWriter {
 public:
-    SpiderWriter(const File& file, Shape shape, size_t count) : file_(file), count_(count) {
+    SpiderWriter(const File& file, Shape shape, size_t count) : file_(file), shape_(shape), count_(count) {
         if (count > size_t{1} << std::numeric_limits<float>::digits)
             throw InputError(fmt::format("{}: a Spider stack cannot count {} images; use .mrcs", file.name(), count));
         write(spider_header(shape, count, 0));
@@ -71,7 +70,9 @@ public:
 
     void append(ImagesView<const float> images) override {
         for (size_t i = 0; i < images.count; ++i) {
-            std::vector<float> record = spider_header(images.shape, count_, ++written_);
+            std::vector<float> record;
+            if (rows_ % shape_.height == 0) record = spider_header(shape_, count_, rows_ / shape_.height + 1);
+            rows_ += images.shape.height;
             record.insert(record.end(), images.image(i), images.image(i + 1));
             write(record);
         }
@@ -86,8 +87,9 @@ private:
     }
 
     const File& file_;
+    Shape shape_;
     size_t count_;
-    size_t written_ = 0;
+    size_t rows_ = 0;
     uint64_t size_ = 0;
 };
 

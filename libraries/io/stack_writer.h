@@ -16,6 +16,7 @@ public:
     StackWriter& operator=(const StackWriter&) = delete;
     virtual ~StackWriter() = default;
 
+    /// Whole images, or the next rows of one as a single image of fewer rows.
     virtual void append(ImagesView<const float> images) = 0;
     /// Call it after the last image, and before the outputs are committed.
     virtual void finish() = 0;

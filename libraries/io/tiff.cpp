@@ -1,12 +1,14 @@
 #include <fmt/core.h>
 #include <tiffio.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <mutex>
 #include <vector>
 
 #include "core/error.h"
 #include "io/picture.h"
+#include "io/picture_writer.h"
 #include "io/stack_layout.h"
 
 namespace corral::io {
@@ -20,17 +22,21 @@ void note_error(const char* /*module*/, const char* format, va_list arguments) {
     if (first_error.empty()) first_error = text.data();
 }
 
+void catch_errors() {
+    static std::once_flag quiet;
+    std::call_once(quiet, [] {
+        TIFFSetErrorHandler(note_error);
+        TIFFSetWarningHandler(nullptr);
+    });
+    first_error.clear();
+}
+
 /// An open file, at one of its pages. One thread may use it.
 class TiffReader {
 public:
     explicit TiffReader(const std::string& path) : path_(path) {
-        static std::once_flag quiet;
-        std::call_once(quiet, [] {
-            TIFFSetErrorHandler(note_error);
-            TIFFSetWarningHandler(nullptr);
-        });
+        catch_errors();
         File::open(path);  // names the cause, and refuses what would block, such as a pipe
-        first_error.clear();
         tiff_.reset(TIFFOpen(path.c_str(), "rm"));
         check(tiff_ != nullptr);
     }
@@ -173,7 +179,60 @@ private:
     std::vector<uint64_t> pages_;  ///< their offsets in the file
 };
 
+class TiffWriter final : public StackWriter {
+public:
+    TiffWriter(OutputFile& output, Shape shape, size_t count) : name_(output.name()), shape_(shape) {
+        constexpr size_t page_bytes = 256;
+        const size_t row_bytes = sizeof(float) * shape.width + 8;  // with its share of the table of strips
+        const bool needs_big_tiff = count * (page_bytes + row_bytes * shape.height) > UINT32_MAX;
+        catch_errors();
+        tiff_.reset(TIFFOpen(output.temporary_path().c_str(), needs_big_tiff ? "w8" : "w"));
+        if (!tiff_) throw_system_error(name_, "write");
+    }
+
+    void append(ImagesView<const float> images) override {
+        for (size_t at = 0; at < images.size(); at += shape_.width) {
+            if (row_ == 0) describe_page();
+            // Without compression, the row is only read.
+            check(TIFFWriteScanline(tiff_.get(), const_cast<float*>(images.data + at), row_, 0));
+            row_ = (row_ + 1) % shape_.height;
+            if (row_ == 0) check(TIFFWriteDirectory(tiff_.get()));
+        }
+    }
+
+    void finish() override { tiff_.reset(); }
+
+private:
+    void check(int status) const {
+        if (status != 1) throw_system_error(name_, "write");
+    }
+
+    void describe_page() const {
+        constexpr int strip_pixels = 1 << 16;
+        const std::pair<uint32_t, int> fields[] = {
+            {TIFFTAG_IMAGEWIDTH, shape_.width},
+            {TIFFTAG_IMAGELENGTH, shape_.height},
+            {TIFFTAG_BITSPERSAMPLE, 32},
+            {TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP},
+            {TIFFTAG_SAMPLESPERPIXEL, 1},
+            {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
+            {TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK},
+            {TIFFTAG_ROWSPERSTRIP, std::clamp(strip_pixels / shape_.width, 1, shape_.height)},
+        };
+        for (const auto& [tag, value] : fields) check(TIFFSetField(tiff_.get(), tag, value));
+    }
+
+    std::string name_;
+    Shape shape_;
+    int row_ = 0;
+    std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
+};
+
 }  // namespace
+
+std::unique_ptr<StackWriter> create_tiff(OutputFile& output, Shape shape, size_t count) {
+    return std::make_unique<TiffWriter>(output, shape, count);
+}
 
 std::unique_ptr<PictureStack> open_tiff(const std::string& path) { return std::make_unique<TiffStack>(path); }
 

@@ -113,10 +113,10 @@ public:
     explicit CpuKernels(int threads) : threads_(threads) {}
 
     Costs costs() const override {
-        return {.direct_pixel = 300,
-                .direct_tap = 9,
-                .tile_row = {400, 400, 400, 450, 500},
-                .tile_column = {150, 180, 200, 250, 300},
+        return {.direct_pixel = 120,
+                .direct_tap = 7.8,
+                .tile_row = {750, 700, 700, 760, 880},
+                .tile_column = {300, 330, 360, 430, 560},
                 .whole_image_pixel = 10000};
     }
 

@@ -71,7 +71,9 @@ HWY_INLINE Block sum_piece(const float* pixels, ptrdiff_t pitch, const float* ta
     Block sums;
     HWY_UNROLL(16)
     for (int row = 0; row < block_rows; ++row) sums[row] = hn::Zero(floats);
-    for (int x = 0; x < piece.width; ++x) Column(pixels + x, pitch, taps + x, tap_pitch, piece.height).add_to(sums, std::make_integer_sequence<int, block_rows>());
+    for (int x = 0; x < piece.width; ++x)
+        Column(pixels + x, pitch, taps + x, tap_pitch, piece.height)
+            .add_to(sums, std::make_integer_sequence<int, block_rows>());
     return sums;
 }
 

@@ -149,7 +149,8 @@ public:
         std::fill_n(rows_.first, 2 * rows_.imaginary, 0.0F);
         for (int top = 0; top < rows; top += lanes) {
             read_padded(job, {image, x, y + top, wanted}, rows_.first, rows_.pitch);
-            read_padded(job, {image, x, y + top + tiling.down.outputs, wanted}, rows_.first + rows_.imaginary, rows_.pitch);
+            read_padded(job, {image, x, y + top + tiling.down.outputs, wanted}, rows_.first + rows_.imaginary,
+                        rows_.pitch);
             for (int left = 0; left < shape_.width; left += lanes) transpose(in_rows(left), in_line(left));
             across_.to_spectrum(line_);
             for (int left = 0; left < shape_.width; left += lanes) transpose(in_line(left), in_tile(left, top));
