@@ -1,4 +1,7 @@
-"""Builds Corral. Targets: `programs` (the default), `tests` and `benchmarks`. Settings are in xmipp.conf."""
+"""Builds Corral, with the settings of xmipp.conf.
+
+Targets: programs (the default), tests, benchmarks, fuzzers, compile_commands, and install with PREFIX=folder.
+"""
 
 import os
 import shutil
@@ -12,6 +15,7 @@ from SCons.Script import (
     Default,
     Environment,
     Exit,
+    SConscript,
     SConsignFile,
     SetOption,
     VariantDir,
@@ -64,7 +68,8 @@ def enable_cuda(nvcc: Path) -> None:
     )
     for suffix in (".cu", ".cuh"):
         SourceFileScanner.add_scanner(suffix, CScanner())
-    roots = (toolkit, toolkit / "targets/x86_64-linux")
+    # A distribution's toolkit is on the compiler's own paths, whose order must not change.
+    roots = () if toolkit == Path("/usr") else (toolkit, toolkit / "targets/x86_64-linux")
     libraries = [str(root / name) for root in roots for name in ("lib64", "lib") if (root / name).is_dir()]
     env.Append(
         NVCC=str(nvcc),
@@ -72,7 +77,6 @@ def enable_cuda(nvcc: Path) -> None:
         CPPDEFINES=["CORRAL_WITH_CUDA"],
         SYSTEM_INCLUDES=[f"-isystem{root / 'include'}" for root in roots if (root / "include").is_dir()],
         LIBPATH=libraries,
-        RPATH=libraries,
         LIBS=["cufft", "cudart_static", "dl", "rt"],
     )
 
@@ -93,7 +97,7 @@ if settings["CACHE_DIR"]:
 
 env = Environment(
     ENV=os.environ,
-    tools=["g++", "gnulink", "ar", "compilation_db"],
+    tools=["g++", "gnulink", "ar", "compilation_db", "install", "textfile"],
     CXX=settings["CXX"],
     CXXFLAGS=["-std=c++20", "-fPIC", "-fopenmp", "-fno-math-errno", "-Wall", "-Wextra", "$SYSTEM_INCLUDES"],
     CPPPATH=["#libraries", "#", "#cuda/include"],
@@ -109,6 +113,11 @@ if nvcc:
 else:
     print("No CUDA compiler in use: building the CPU backend alone.")
 
+# Scipion puts other copies of libstdc++, HDF5 and CUDA on LD_LIBRARY_PATH. Only DT_RPATH comes before that.
+runtime = subprocess.check_output([*settings["CXX"].split(), "-print-file-name=libstdc++.so"], text=True).strip()
+env.AppendUnique(RPATH=[*env.get("LIBPATH", []), str(Path(runtime).resolve().parent)])
+env.Append(LINKFLAGS=["-Wl,--disable-new-dtags"])
+
 # The vectoriser may reorder the sums of the aligner's steps. It stays bound to NaN and infinity.
 steps = f"{build}/obj/libraries/cpu/alignment/vector_steps.cpp"
 loose_sums = ["-fassociative-math", "-fno-signed-zeros", "-fno-trapping-math", "-ffp-contract=fast"]
@@ -123,8 +132,7 @@ programs = [env.Program(f"{build}/bin/{Path(main).stem}", main) for main in sour
 Default(Alias("programs", programs))
 
 test_env = env.Clone()
-use_packages(test_env, "gtest_main gmock")
-test_env.Append(CXXFLAGS=["-O1"], LIBS=["rapidcheck"])
+test_env.Append(CXXFLAGS=["-O1"], LIBS=["gtest_main", "gmock", "gtest", "rapidcheck"])
 test_sources = [source for source in sources("tests") if "/fuzz/" not in source]
 Alias("tests", [programs, test_env.Program(f"{build}/tests/corral_tests", test_sources)])
 
@@ -133,3 +141,5 @@ benchmark_env.Append(LIBS=["benchmark_main", "benchmark"])
 Alias("benchmarks", benchmark_env.Program(f"{build}/benchmarks/corral_benchmarks", sources("benchmarks")))
 
 Alias("compile_commands", env.CompilationDatabase(f"{build}/compile_commands.json"))
+
+SConscript(["resources/install/SConscript", "tests/fuzz/SConscript"], exports="env build library programs VERSION")

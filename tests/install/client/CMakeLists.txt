@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.18)
+project(client CXX)
+find_package(Corral REQUIRED)
+add_executable(client client.cc)
+target_link_libraries(client Corral::corral)
