@@ -69,7 +69,7 @@ need() {
 # Puts on the PATH a virtual environment that holds what a requirements file lists.
 need_python_packages() {
     local environment
-    environment=$(realpath -m "$build/venv/$(basename "$1" .txt)")
+    environment=$(realpath -m "$build/venv/${1//\//-}")
     if ! cmp -s "$1" "$environment/installed.txt"; then
         python3 -m venv "$environment"
         "$environment/bin/pip" install --quiet --disable-pip-version-check -r "$1"

@@ -145,7 +145,9 @@ Table TableFile::block(const std::string& pattern) const {
 }
 
 Table TableFile::concatenated(const std::vector<size_t>& positions) const {
-    const Block& first = blocks_[positions[0]];
+    // Xmipp writes an empty block without its labels.
+    const auto labelled = std::ranges::find_if(positions, [&](size_t at) { return !blocks_[at].labels.empty(); });
+    const Block& first = blocks_[labelled == positions.end() ? positions[0] : *labelled];
     std::string rows;
     for (const size_t position : positions) {
         const Table part = block(position);

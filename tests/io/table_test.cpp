@@ -79,6 +79,7 @@ TEST(Table, BlocksAreChosenAsXmippDoes) {
     EXPECT_EQ(cells_of(file.block("class2_images")), (Cells{{"4", "3"}}));
     EXPECT_EQ(cells_of(file.block("images")), (Cells{{"1", "2"}}));
     EXPECT_EQ(cells_of(file.block("class[0-9]+_images")), (Cells{{"1", "2"}, {"3", "4"}}));
+    EXPECT_EQ(cells_of(parsed("data_c1\nloop_\ndata_c2\nloop_\n_a\n5\n").block("c.")), (Cells{{"5"}}));
     EXPECT_THAT(refusal([&] { file.block("other"); }), HasSubstr("has no block other; it has: classes, class1_images"));
 }
 
