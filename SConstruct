@@ -43,6 +43,11 @@ def find_nvcc() -> Path | None:
     return Path(found).resolve() if found else None
 
 
+def find_mpi() -> str | None:
+    packages = settings["MPI"].split()
+    return next((name for name in packages if subprocess.call(["pkg-config", "--exists", name]) == 0), None)
+
+
 def code_generation_flags(nvcc: Path) -> list[str]:
     known = subprocess.check_output([nvcc, "--list-gpu-code"], text=True).split()
     archs = [arch for arch in settings["CUDA_ARCHS"].split() if f"sm_{arch.rstrip('a')}" in known]
@@ -124,11 +129,16 @@ loose_sums = ["-fassociative-math", "-fno-signed-zeros", "-fno-trapping-math", "
 objects = [env.Object(steps, CXXFLAGS=env["CXXFLAGS"] + loose_sums)]
 objects += [source for source in sources("libraries") + sources("cuda") if source != steps]
 library = env.StaticLibrary(f"{build}/lib/corral", objects)
-program_classes = [source for source in sources("programs") if "/main/" not in source]
+program_classes = [source for source in sources("programs") if Path(source).parent.name == "programs"]
 env.Prepend(LIBS=[env.StaticLibrary(f"{build}/lib/corral_programs", program_classes), library])
 
 # Each file in programs/main is one executable of the same name.
 programs = [env.Program(f"{build}/bin/{Path(main).stem}", main) for main in sources("programs/main")]
+mpi_package = find_mpi()
+if mpi_package:
+    mpi_env = env.Clone()
+    use_packages(mpi_env, mpi_package)
+    programs.append(mpi_env.Program(f"{build}/bin/xmipp_mpi_align_significant", sources("programs/mpi")))
 Default(Alias("programs", programs))
 
 test_env = env.Clone()

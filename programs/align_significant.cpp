@@ -35,6 +35,9 @@ void ProgAlignSignificant::defineParams() {
     addParamsLine("[--angDistance <degrees=10>] : References this close share a pool of significance");
     addParamsLine("[--useWeightInsteadOfCC] : Rank matches by their weight");
     addParamsLine("[--allowInputSwap] : Accepted for Xmipp's callers; it changes nothing");
+    addParamsLine("== Long runs ==");
+    addParamsLine("[--resume] : Continue from the checkpoint beside the result, if a killed run left one");
+    addParamsLine("[--checkpointEvery <seconds>] : The time between checkpoints; the default is about a minute");
     defineDeviceParams();
     addExampleLine("Assign angles from a gallery", "-i particles.xmd -r gallery.xmd -o result.xmd");
     addExampleLine("Sort RELION's particles into 2D classes",
@@ -62,6 +65,7 @@ void ProgAlignSignificant::readParams() {
     options_.mask_radius_px = getPositiveParamIfGiven("--maskRadius");
     options_.pool_angle_degrees = static_cast<float>(getDoubleParamAtLeast("--angDistance", 0));
     options_.rank_by_weight = checkParam("--useWeightInsteadOfCC");
+    checkpoints_ = {.resume = checkParam("--resume"), .seconds = getPositiveParamIfGiven("--checkpointEvery")};
     pixel_angstrom_ = getPositiveParamIfGiven("--sampling");
     resolution_angstrom_ = getPositiveParamIfGiven("--maxResolution");
 }

@@ -1,6 +1,7 @@
 #include "programs/alignment_program.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -22,6 +23,12 @@ std::string first_names(const ImageSource& images, const std::vector<size_t>& po
 
 }  // namespace
 
+void AlignmentProgram::join(const Ranks& ranks, const Neighbours& neighbours) {
+    ranks_ = &ranks;
+    shareMachine(neighbours);
+    if (ranks.index() > 0) follow();
+}
+
 void AlignmentProgram::show() const {
     say(fmt::format("Particles:  {} of {} pixels, from {}", inputs_->particles.size(),
                     to_string(inputs_->particles.shape()), particles_name_));
@@ -38,11 +45,17 @@ void AlignmentProgram::sayAndNote(const std::string& subject, const std::string&
     notes_.facts.emplace_back(subject, fact);
 }
 
-Alignment AlignmentProgram::alignAll() {
+Alignment AlignmentProgram::alignAll(const std::string& checkpoint_name) {
     if (options_.keep_best == 0) return {};
+    job::CheckpointFile checkpoint(checkpoint_name, checkpoints_.value_or(job::CheckpointSettings{}),
+                                   [this] { return job::fingerprint_of(*inputs_, options_, devices().first()); });
+    if (checkpoints_ && io::file_exists(checkpoint_name))
+        checkpoints_->resume ? say("Resuming from " + checkpoint_name)
+                             : warn("starting again; --resume would continue from " + checkpoint_name);
     ProgressBar bar = progressBar(inputs_->particles.size(), "particles");
     return align([this] { return devices().all(); }, {inputs_->particles, inputs_->ctfs},
-                 {inputs_->references, inputs_->directions}, options_, [&](size_t done) { bar.update(done); });
+                 {inputs_->references, inputs_->directions}, options_, [&](size_t done) { bar.update(done); },
+                 {*ranks_, checkpoints_ ? &checkpoint : nullptr});
 }
 
 void AlignmentProgram::showFindings(const Alignment& alignment, io::Dialect dialect) {
@@ -68,17 +81,24 @@ void AlignmentProgram::run() {
     devices();
     inputs_.emplace(particles_name_, references_name_, pixel_angstrom_);
     settleOptions(*inputs_);
+    if (ranks_->index() > 0) {
+        alignAll({});
+        return;
+    }
     job::ResultFiles files(names_, *inputs_, options_);
     show();
     const double read_seconds = stage.lap();
 
-    Alignment alignment = alignAll();
+    const std::string checkpoint_name = files.table_name() + ".checkpoint";
+    Alignment alignment = alignAll(checkpoint_name);
     arrange(alignment);
-    sayAndNote("Devices", devices().names());
+    sayAndNote("Devices", devices().names() +
+                              (ranks_->count() > 1 ? fmt::format(" on the first of {} ranks", ranks_->count()) : ""));
     showFindings(alignment, files.dialect());
 
     stage.lap();
     files.write(alignment, devices().first(), notes_);
+    if (checkpoints_) unlink(checkpoint_name.c_str());
     std::vector<StageTime> times{{"start-up", devices().seconds_to_open()}, {"read", read_seconds}};
     times.insert(times.end(), alignment.times.begin(), alignment.times.end());
     times.push_back({"write", stage.lap()});

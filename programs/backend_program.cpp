@@ -45,7 +45,10 @@ void BackendProgram::readDeviceParams() {
     const auto* name = std::find(backend_names.begin(), backend_names.end(), getParam("--backend"));
     request_ = {.kind = static_cast<BackendKind>(name - backend_names.begin()),
                 .gpus = parse_gpus(getListParam("--dev")),
-                .threads = getIntParam("--thr")};
+                .threads = getIntParam("--thr"),
+                .neighbours = request_.neighbours};
+    if (request_.threads < 1 && request_.neighbours)
+        request_.threads = std::max(1, omp_get_max_threads() / request_.neighbours->on_same_cores);
     if (request_.threads > most_threads) throw InputError(fmt::format("--thr must be at most {}", most_threads));
     if (request_.threads > 0) omp_set_num_threads(request_.threads);
 }

@@ -21,6 +21,9 @@ protected:
     const Devices& devices();
     const DeviceRequest& deviceRequest() const { return request_; }
 
+    /// Before readDeviceParams(), for one of several ranks: it then takes only its share of the GPUs and cores.
+    void shareMachine(const Neighbours& neighbours) { request_.neighbours = neighbours; }
+
 private:
     BackendKind default_;
     DeviceRequest request_;

@@ -3,7 +3,7 @@
 
 declare -A apt_packages=(
     [build]="g++ scons pkg-config libfftw3-dev libfmt-dev libhwy-dev libeigen3-dev libhdf5-dev libtiff-dev libpng-dev"
-    [test]="libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev relion"
+    [test]="libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev relion libopenmpi-dev openmpi-bin"
     [lint]="clang-format clang-tidy libomp-dev shellcheck python3-venv"
     [fuzz]="clang libclang-rt-dev libomp-dev"
     [install-test]="cmake git"
@@ -11,7 +11,7 @@ declare -A apt_packages=(
 )
 declare -A conda_packages=(
     [build]="gxx=13 scons pkg-config fftw fmt libhwy eigen hdf5 libtiff libpng zlib"
-    [test]="gtest gmock rapidcheck benchmark"
+    [test]="gtest gmock rapidcheck benchmark openmpi"
     [lint]="clang-tools=14 llvm-openmp shellcheck"
     [fuzz]="clangxx compiler-rt llvm-openmp"
     [install-test]="cmake make git"

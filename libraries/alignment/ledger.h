@@ -15,6 +15,15 @@ struct Ledger {
 
     size_t matches_per_particle() const { return matches.size() / states.size(); }
 
+    /// Calls `visit` with a span of each of its arrays.
+    template <typename Self, typename Visit>
+    static void each_part(Self& ledger, const Visit& visit) {
+        visit(std::span(ledger.states));
+        visit(std::span(ledger.matches));
+        visit(std::span(ledger.scores.counts));
+        visit(std::span(ledger.scores.highest));
+    }
+
     std::vector<ParticleState> states;
     std::vector<Match> matches;
     ScoreCounts scores;

@@ -50,11 +50,7 @@ void restore(const Teamwork& teamwork, Ledger& ledger) {
     uint32_t restored = teamwork.ranks.index() == 0 && teamwork.checkpoints->restore(ledger) ? 1 : 0;
     teamwork.ranks.keep_highest({&restored, 1});
     if (restored == 0) return;
-    const auto send = [&](auto& values) { teamwork.ranks.broadcast(std::as_writable_bytes(std::span(values)), 0); };
-    send(ledger.states);
-    send(ledger.matches);
-    send(ledger.scores.counts);
-    send(ledger.scores.highest);
+    Ledger::each_part(ledger, [&](auto part) { teamwork.ranks.broadcast(std::as_writable_bytes(part), 0); });
 }
 
 struct Stint {

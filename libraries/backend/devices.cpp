@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 
 #include "backend/selection.h"
 #include "core/progress_bar.h"
@@ -18,9 +19,14 @@ std::vector<std::unique_ptr<Backend>> open_devices(const DeviceRequest& request)
         return devices;
     }
     const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-    const std::vector<int> gpus = request.gpus.empty() ? std::vector{0} : request.gpus;
+    std::vector<int> gpus = request.gpus;
+    if (gpus.empty()) {
+        gpus.resize(request.neighbours ? std::max(gpu_count(), 1) : 1);
+        std::iota(gpus.begin(), gpus.end(), 0);
+    }
+    gpus = visible_positions(gpus, gpu_count(), visible ? visible : "");
     std::vector<std::future<std::unique_ptr<Backend>>> opening;
-    for (const int position : visible_positions(gpus, gpu_count(), visible ? visible : ""))
+    for (const int position : gpus_of_rank(gpus, request.neighbours.value_or(Neighbours{})))
         opening.push_back(std::async(std::launch::async, open_gpu, position));
     for (auto& gpu : opening) devices.push_back(gpu.get());
     return devices;
@@ -38,6 +44,12 @@ std::vector<int> visible_positions(const std::vector<int>& gpus, int count, std:
         positions.push_back(static_cast<int>(card - cards.begin()));
     }
     return positions;
+}
+
+std::vector<int> gpus_of_rank(const std::vector<int>& gpus, const Neighbours& neighbours) {
+    std::vector<int> own;
+    for (size_t i = neighbours.place % gpus.size(); i < gpus.size(); i += neighbours.on_node) own.push_back(gpus[i]);
+    return own;
 }
 
 Devices::Devices(const DeviceRequest& request)

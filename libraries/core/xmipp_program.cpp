@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <new>
+#include <thread>
 
 #include "core/error.h"
 
@@ -19,6 +20,7 @@ void print_line(std::FILE* stream, const std::string& line) {
 }  // namespace
 
 int XmippProgram::tryRun(const std::vector<std::string>& command) {
+    std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file sizes is reported like a full disk
     try {
         name_ = command.at(0).substr(command.at(0).find_last_of('/') + 1);
         defineParams();
@@ -26,15 +28,14 @@ int XmippProgram::tryRun(const std::vector<std::string>& command) {
         dispatch({command.begin() + 1, command.end()});
         return EXIT_SUCCESS;
     } catch (const std::bad_alloc&) {
-        print_line(stderr, name_ + ": error: the host is out of memory");
+        showError("the host is out of memory");
     } catch (const std::exception& error) {
-        print_line(stderr, fmt::format("{}: error: {}", name_, error.what()));
+        showError(error.what());
     }
     return EXIT_FAILURE;
 }
 
 void XmippProgram::runAndExit(int argc, const char* const* argv) {
-    std::signal(SIGXFSZ, SIG_IGN);  // so that a limit on file sizes is reported like a full disk
     const int status = tryRun({argv, argv + argc});
     std::fflush(nullptr);
     std::_Exit(status);
@@ -60,7 +61,14 @@ void XmippProgram::dispatch(const std::vector<std::string>& arguments) {
     if (!checkParam("--xmipp_validate_params")) run();
 }
 
+void XmippProgram::showError(const std::string& message) const {
+    // Time for the first process to fail in the same way, say so, and end this one.
+    if (is_follower_) std::this_thread::sleep_for(std::chrono::seconds(2));
+    print_line(stderr, fmt::format("{}: error: {}", name_, message));
+}
+
 void XmippProgram::showHelp() const {
+    if (is_follower_) return;
     const std::string topic = getParam("--help");
     const std::string text = topic.empty() ? fmt::format("{}\n{}{}{}{}", name_, usage_, flags_.help(),
                                                          examples_.empty() ? "" : "\nExamples:\n", examples_)
@@ -91,15 +99,15 @@ std::optional<double> XmippProgram::getPositiveParamIfGiven(const std::string& f
 }
 
 void XmippProgram::say(const std::string& line, int level) const {
-    if (verbose_ >= level) print_line(stdout, line);
+    if (verbose() >= level) print_line(stdout, line);
 }
 
 void XmippProgram::warn(const std::string& line) const {
-    print_line(stderr, fmt::format("{}: warning: {}", name_, line));
+    if (!is_follower_) print_line(stderr, fmt::format("{}: warning: {}", name_, line));
 }
 
 ProgressBar XmippProgram::progressBar(size_t total, const std::string& unit) const {
-    return {total, unit, verbose_ > 0 ? stdout : nullptr};
+    return {total, unit, verbose() > 0 ? stdout : nullptr};
 }
 
 }  // namespace corral

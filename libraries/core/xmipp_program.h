@@ -49,16 +49,20 @@ protected:
     std::optional<double> getPositiveParamIfGiven(const std::string& flag) const;
 
     /// 0 is silent, 1 is the default, and 2 adds details such as times.
-    int verbose() const { return verbose_; }
+    int verbose() const { return is_follower_ ? 0 : verbose_; }
     /// Prints a line on standard output, if verbose() is at least `level`.
     void say(const std::string& line, int level = 1) const;
     /// Prints a line on standard error, even at -v 0.
     void warn(const std::string& line) const;
     ProgressBar progressBar(size_t total, const std::string& unit) const;
 
+    /// For all but the first of several processes: it prints nothing but an error that the first does not have too.
+    void follow() { is_follower_ = true; }
+
 private:
     void defineBuiltIns();
     void showHelp() const;
+    void showError(const std::string& message) const;
     void dispatch(const std::vector<std::string>& arguments);
 
     std::string name_;
@@ -66,6 +70,7 @@ private:
     std::string examples_;
     Flags flags_;
     int verbose_ = 1;
+    bool is_follower_ = false;
 };
 
 }  // namespace corral
