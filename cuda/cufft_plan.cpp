@@ -98,7 +98,7 @@ public:
         : FftPlan(layout), backend_(backend), whole_batch_(layout, layout.batch, backend.stream()) {}
 
 private:
-    static constexpr size_t most_short_batches = 4;
+    static constexpr size_t most_short_batches = 8;
 
     cufftHandle handle_for(size_t count) {
         cudaStream_t stream = backend_.stream();

@@ -31,6 +31,7 @@ void ProgAlignSignificant::defineParams() {
     addParamsLine("[--maskRadius <pixels>] : Ignore the references beyond this radius");
     addParamsLine("[--maxResolution <angstroms>] : Ignore finer detail than this");
     addParamsLine("[--sampling <angstroms>] : The pixel size, if the files lack it or have it wrong");
+    defineMethodParam();
     addParamsLine("== Weights ==");
     addParamsLine("[--angDistance <degrees=10>] : References this close share a pool of significance");
     addParamsLine("[--useWeightInsteadOfCC] : Rank matches by their weight");
@@ -46,6 +47,7 @@ void ProgAlignSignificant::defineParams() {
 
 void ProgAlignSignificant::readParams() {
     readDeviceParams();
+    readMethodParam();
     particles_name_ = getParam("-i");
     references_name_ = getParam("-r");
     const auto name_if_given = [&](const char* flag) { return checkParam(flag) ? getParam(flag) : ""; };

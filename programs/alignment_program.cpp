@@ -29,6 +29,16 @@ void AlignmentProgram::join(const Ranks& ranks, const Neighbours& neighbours) {
     if (ranks.index() > 0) follow();
 }
 
+void AlignmentProgram::defineMethodParam() {
+    addParamsLine("[--method <name=exhaustive>] : Search every pose, or alternate shifts and turns as Xmipp does,");
+    addParamsLine(": which is slower and misses more");
+    addParamsLine("where <name> exhaustive iterative");
+}
+
+void AlignmentProgram::readMethodParam() {
+    options_.method = getParam("--method") == "iterative" ? Method::iterative : Method::exhaustive;
+}
+
 void AlignmentProgram::show() const {
     say(fmt::format("Particles:  {} of {} pixels, from {}", inputs_->particles.size(),
                     to_string(inputs_->particles.shape()), particles_name_));
@@ -60,7 +70,7 @@ Alignment AlignmentProgram::alignAll(const std::string& checkpoint_name) {
 
 void AlignmentProgram::showFindings(const Alignment& alignment, io::Dialect dialect) {
     const Calibration& found = alignment.calibration;
-    if (!inputs_->ctfs.empty() && !options_.ctf && !alignment.matches.empty())
+    if (!inputs_->ctfs.empty() && !options_.ctf && !found.transfer.empty())
         sayAndNote("CTF",
                    fmt::format("the particles look {} (--ctf {})", ctf_descriptions.at(static_cast<size_t>(found.ctf)),
                                ctf_keywords.at(static_cast<size_t>(found.ctf))));
@@ -91,7 +101,7 @@ void AlignmentProgram::run() {
 
     const std::string checkpoint_name = files.table_name() + ".checkpoint";
     Alignment alignment = alignAll(checkpoint_name);
-    arrange(alignment);
+    arrange(alignment, inputs_->particles.shape());
     sayAndNote("Devices", devices().names() +
                               (ranks_->count() > 1 ? fmt::format(" on the first of {} ranks", ranks_->count()) : ""));
     showFindings(alignment, files.dialect());

@@ -20,10 +20,13 @@ protected:
 
     using BackendProgram::BackendProgram;
 
+    void defineMethodParam();
+    void readMethodParam();
+
     /// Checks and completes what depends on the inputs.
     virtual void settleOptions(job::Inputs& inputs) = 0;
     /// A last say in what is written.
-    virtual void arrange(Alignment& /*alignment*/) const {}
+    virtual void arrange(Alignment& /*alignment*/, Shape /*shape*/) const {}
 
     void warnAndNote(const std::string& warning);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "alignment/averages.h"
 #include "alignment/calibration.h"
@@ -12,6 +13,7 @@
 #include "alignment/significance.h"
 #include "core/error.h"
 #include "core/parallel.h"
+#include "iterative/matcher.h"
 
 namespace corral {
 namespace {
@@ -67,6 +69,25 @@ void weigh(const ScoreCounts& scores, const References& references, const std::v
     parallel_for(alignment.matches.size(), weigh_row, 4096);
 }
 
+void weigh_two_ways(const ScoreCounts& scores, size_t references, const std::vector<size_t>& usable, PoseSpace poses,
+                    Alignment& alignment) {
+    const Significance significance(scores);
+    const size_t each = alignment.matches_per_particle;
+    const size_t particles = alignment.matches.size() / each;
+    const size_t rivals = poses.most_matches(particles - alignment.unusable_particles.size());
+    const auto candidates = static_cast<float>(poses.most_matches(references - alignment.blank_references.size()));
+    const auto weigh_particle = [&](size_t particle) {
+        const auto own = std::span(alignment.matches).subspan(particle * each, each);
+        const float best = std::ranges::max(own, {}, &Match::weight).weight;
+        for (float place = 0; Match & match : own) {
+            const float in_particle = match.weight > 0 ? (1 - place++ / candidates) * match.weight / best : 0;
+            match.weight = in_particle * significance.weight_among(rivals, match.reference, match.weight);
+            match.reference = usable[match.reference];
+        }
+    };
+    parallel_for(particles, weigh_particle, 1024);
+}
+
 void keep_heaviest(size_t keep, Alignment& alignment) {
     const size_t had = std::exchange(alignment.matches_per_particle, keep);
     const size_t particles = alignment.matches.size() / had;
@@ -85,64 +106,121 @@ Calibration summary_of(const Calibrated& calibrated) {
             calibrated.inverted_contrast};
 }
 
+/// Each method prepares in its own way; from the matching on, they do the same.
+struct Job {
+    const DeviceSupplier& devices;
+    const Particles& particles;
+    const References& references;
+    const AlignmentOptions& options;
+    const ProgressCallback& progress;
+    const Teamwork& teamwork;
+
+    Shape shape = particles.images.shape();
+    float half_box = static_cast<float>(box_of(shape)) / 2;
+    // Spectra repeat after a whole box, so a shift beyond half of it is a shorter one the other way.
+    PoseSpace poses{
+        std::min(options.max_shift_px.value_or(static_cast<float>(std::min(shape.width, shape.height)) / 4), half_box),
+        options.mirror, options.scoring == Scoring::two_way};
+    Alignment alignment = {};
+    Stopwatch stopwatch = {};
+
+    void lap(const char* stage) { alignment.times.push_back({stage, stopwatch.lap()}); }
+    size_t most_matches() const {
+        return poses.most_matches(references.images.size() - alignment.blank_references.size());
+    }
+
+    /// Returns how many matches to find for each particle.
+    size_t set_aside(const std::vector<size_t>& blank_references) {
+        if (blank_references.size() == references.images.size())
+            throw InputError(fmt::format("every reference is blank, from {} on", references.images.name(0)));
+        alignment.blank_references = blank_references;
+        return std::clamp<size_t>(
+            std::min(options.keep_best, most_matches()) + (options.rank_by_weight ? spare_matches : 0), 1,
+            most_matches());
+    }
+
+    void align_exhaustively() {
+        const float mask_radius = std::min(options.mask_radius_px.value_or(half_box), half_box);
+        const Band band = band_for(shape, options.max_frequency);
+        const Harmonics harmonics(references.images, band.rings(), mask_radius);
+        const size_t wanted = set_aside(harmonics.blank);
+        const std::vector<size_t> sample = choose_sample(particles.images, calibration_sample_size, teamwork.ranks);
+        lap("prepare");
+
+        Crew crew(devices(), shape);
+        lap("wait for devices");
+        const Gallery gallery(crew, SelectedImages(references.images, harmonics.usable), band, harmonics, mask_radius);
+        lap("references");
+
+        const Calibrated calibrated = calibrate({crew, teamwork.ranks, gallery, particles, sample, poses}, options.ctf);
+        alignment.calibration = summary_of(calibrated);
+        lap("calibrate");
+
+        const Matcher matcher(crew, gallery, calibrated.weighting, poses, static_cast<int>(wanted), calibrated.effort);
+        match_and_weigh(crew, harmonics.usable, std::bind_front(&Gallery::images, &gallery), matcher.task(), wanted);
+    }
+
+    void align_iteratively() {
+        if (options.max_frequency || options.ctf.value_or(CtfState::none) != CtfState::none)
+            throw InputError("a CTF and a resolution limit need the exhaustive method");
+        Crew crew(devices(), shape);
+        lap("wait for devices");
+        iterative::Matcher matcher(crew, references.images, poses,
+                                   std::min(options.mask_radius_px.value_or(half_box), correlation_radius(shape)));
+        const size_t wanted = set_aside(matcher.blank());
+        lap("references");
+
+        alignment.calibration.inverted_contrast = matcher.settle_contrast(crew, particles.images, teamwork.ranks);
+        lap("calibrate");
+
+        std::vector<size_t> all(references.images.size());
+        std::iota(all.begin(), all.end(), 0);
+        match_and_weigh(crew, all, std::bind_front(&iterative::Matcher::images, &matcher), matcher.task(wanted),
+                        wanted);
+    }
+
+    /// `held` are the positions of the references that the matcher holds, and `images` gives their images.
+    void match_and_weigh(Crew& crew, const std::vector<size_t>& held,
+                         const decltype(ReferenceImages::on_device)& images, const Matcher::Task& matcher,
+                         size_t wanted) {
+        const bool two_way = options.scoring == Scoring::two_way;
+        crew.take_time_shares();
+        Ledger ledger = match_all(crew, {held.size(), images, two_way ? correlation_radius(shape) : no_mask}, matcher,
+                                  wanted, particles, progress, teamwork);
+        // These three overlap, so each is given its share of the workers' time.
+        const double seconds = stopwatch.lap();
+        const auto [read, search, refine] = crew.take_time_shares();
+        alignment.times.insert(
+            alignment.times.end(),
+            {{"read particles", read * seconds}, {"search", search * seconds}, {"refine", refine * seconds}});
+
+        alignment.matches_per_particle = wanted;
+        alignment.matches = std::move(ledger.matches);
+        for (size_t i = 0; i < ledger.states.size(); ++i)
+            if (ledger.states[i] == ParticleState::unusable) alignment.unusable_particles.push_back(i);
+        if (two_way)
+            weigh_two_ways(ledger.scores, references.images.size(), held, poses, alignment);
+        else
+            weigh(ledger.scores, references, held, options.pool_angle_degrees, alignment);
+        if (options.rank_by_weight || options.keep_best == 0)
+            keep_heaviest(std::min(options.keep_best, wanted), alignment);
+        lap("weights");
+
+        if (options.averages) {
+            alignment.averages = class_averages(crew, teamwork.ranks, particles, alignment, references.images.size());
+            lap("averages");
+        }
+    }
+};
+
 }  // namespace
 
 Alignment align(const DeviceSupplier& devices, const Particles& particles, const References& references,
                 const AlignmentOptions& options, const ProgressCallback& progress, const Teamwork& teamwork) {
     check_input(particles, references);
-    const Shape shape = particles.images.shape();
-    const auto shorter_side = static_cast<float>(std::min(shape.width, shape.height));
-    const float half_box = static_cast<float>(box_of(shape)) / 2;
-    // Spectra repeat after a whole box, so a shift beyond half of it is a shorter one the other way.
-    const PoseSpace poses{std::min(options.max_shift_px.value_or(shorter_side / 4), half_box), options.mirror};
-    const float mask_radius = std::min(options.mask_radius_px.value_or(half_box), half_box);
-    Alignment alignment;
-    Stopwatch stopwatch;
-    const auto lap = [&](const char* stage) { alignment.times.push_back({stage, stopwatch.lap()}); };
-
-    const Band band = band_for(shape, options.max_frequency);
-    const Harmonics harmonics(references.images, band.rings(), mask_radius);
-    if (harmonics.usable.empty())
-        throw InputError(fmt::format("every reference is blank, from {} on", references.images.name(0)));
-    alignment.blank_references = harmonics.blank;
-    const std::vector<size_t> sample = choose_sample(particles.images, calibration_sample_size, teamwork.ranks);
-    lap("prepare");
-
-    Crew crew(devices(), shape);
-    lap("wait for devices");
-    const Gallery gallery(crew, SelectedImages(references.images, harmonics.usable), band, harmonics, mask_radius);
-    lap("references");
-
-    const Calibrated calibrated = calibrate({crew, teamwork.ranks, gallery, particles, sample, poses}, options.ctf);
-    alignment.calibration = summary_of(calibrated);
-    lap("calibrate");
-
-    const size_t keep = std::min(options.keep_best, harmonics.usable.size());
-    const size_t wanted =
-        std::clamp<size_t>(keep + (options.rank_by_weight ? spare_matches : 0), 1, harmonics.usable.size());
-    const Matcher matcher(crew, gallery, calibrated.weighting, poses, static_cast<int>(wanted), calibrated.effort);
-    crew.take_time_shares();
-    Ledger ledger = match_all(crew, gallery, matcher.task(), wanted, particles, progress, teamwork);
-    // These three overlap, so each is given its share of the workers' time.
-    const double seconds = stopwatch.lap();
-    const auto [read, search, refine] = crew.take_time_shares();
-    alignment.times.insert(
-        alignment.times.end(),
-        {{"read particles", read * seconds}, {"search", search * seconds}, {"refine", refine * seconds}});
-
-    alignment.matches_per_particle = wanted;
-    alignment.matches = std::move(ledger.matches);
-    for (size_t i = 0; i < ledger.states.size(); ++i)
-        if (ledger.states[i] == ParticleState::unusable) alignment.unusable_particles.push_back(i);
-    weigh(ledger.scores, references, harmonics.usable, options.pool_angle_degrees, alignment);
-    if (options.rank_by_weight || keep == 0) keep_heaviest(keep, alignment);
-    lap("weights");
-
-    if (options.averages) {
-        alignment.averages = class_averages(crew, teamwork.ranks, particles, alignment, references.images.size());
-        lap("averages");
-    }
-    return alignment;
+    Job job{devices, particles, references, options, progress, teamwork};
+    options.method == Method::iterative ? job.align_iteratively() : job.align_exhaustively();
+    return std::move(job.alignment);
 }
 
 }  // namespace corral

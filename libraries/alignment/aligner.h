@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -25,6 +26,20 @@ struct References {
     std::span<const Direction> directions = {};  ///< one for each image, or none
 };
 
+enum class Method {
+    exhaustive,  ///< every pose at low resolution, then the best few refined
+    iterative,   ///< Xmipp's: the best whole-pixel shift and whole-degree turn, in alternation
+};
+
+enum class Scoring {
+    pooled,  ///< as xmipp_align_significant has it
+    /// As xmipp_correlation has it. A reference and its mirror image are two candidates, correlations are taken within
+    /// correlation_radius(), and a weight ranks a match among both its particle's and its reference's.
+    two_way,
+};
+
+inline float correlation_radius(Shape shape) { return 0.48F * static_cast<float>(std::min(shape.width, shape.height)); }
+
 struct AlignmentOptions {
     size_t keep_best = 1;                    ///< matches for each particle, at most one for each reference
     std::optional<float> max_shift_px = {};  ///< default: a quarter of the shorter side
@@ -35,12 +50,14 @@ struct AlignmentOptions {
     float pool_angle_degrees = 10;             ///< references this close share a pool of significance
     bool rank_by_weight = false;
     bool averages = false;
+    Method method = Method::exhaustive;
+    Scoring scoring = Scoring::pooled;
 };
 
 struct Match {
     uint32_t reference = 0;  ///< position among the references
     Pose pose;
-    float correlation = 0;  ///< Pearson's, over the whole box
+    float correlation = 0;  ///< Pearson's; with pooled scoring, over the whole box
     float log_likelihood = 0;
     float weight = 0;  ///< significance, from 0 to 1
 };

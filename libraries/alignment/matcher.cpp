@@ -17,7 +17,8 @@ bool is_better(const Candidate& a, const Candidate& b) {
     return lot(a) < lot(b);
 }
 
-/// The best `keep` of each particle's `per_particle` candidates, best first.
+}  // namespace
+
 std::vector<Candidate> best_of(std::vector<Candidate> candidates, size_t per_particle, size_t keep,
                                int distinct_among) {
     std::vector<Candidate> kept;
@@ -33,8 +34,6 @@ std::vector<Candidate> best_of(std::vector<Candidate> candidates, size_t per_par
     }
     return kept;
 }
-
-}  // namespace
 
 struct Matcher::Buffers {
     std::byte* transform_scratch;
@@ -55,7 +54,8 @@ Matcher::Matcher(const Crew& crew, const Gallery& gallery, const Weighting& weig
     const Band& band = gallery.band();
     // A reference and its mirror image may both be among the finalists, and count once.
     const int hands = poses.mirror ? 2 : 1;
-    schedule_ = make_schedule(weighting, hands * gallery.size(), hands * (keep - 1) + 1, effort);
+    schedule_ =
+        make_schedule(weighting, hands * gallery.size(), poses.mirrors_apart ? keep : hands * (keep - 1) + 1, effort);
     layout_ = {band.box, std::max(spectrum_rings, schedule_.rings()) - 1};
     const SearchDesign design =
         design_search(gallery.harmonics(), band, weighting, schedule_.search_rings, poses, effort);
@@ -150,7 +150,8 @@ std::vector<Candidate> Matcher::refine(const Worker& worker, size_t count, const
                           .per_particle = stage.candidates});
         candidates = worker.download(buffers.candidates, count * stage.candidates);
     }
-    return best_of(std::move(candidates), schedule_.refinements.back().candidates, keep_, gallery_.size());
+    return best_of(std::move(candidates), schedule_.refinements.back().candidates, keep_,
+                   poses_.mirrors_apart ? 0 : gallery_.size());
 }
 
 }  // namespace corral::alignment

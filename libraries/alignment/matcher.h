@@ -15,6 +15,10 @@ struct BatchMatches {
     SpectraView spectra;                   ///< the particles', on the device
 };
 
+/// The best `keep` of each particle's `per_particle` candidates, best first. Unless `distinct_among` is 0, it is the
+/// number of references, and each is kept at most once.
+std::vector<Candidate> best_of(std::vector<Candidate> candidates, size_t per_particle, size_t keep, int distinct_among);
+
 /// Searches every pose of every reference at low resolution, then refines the few best, under one weighting.
 class Matcher {
 public:

@@ -55,7 +55,7 @@ void restore(const Teamwork& teamwork, Ledger& ledger) {
 
 struct Stint {
     Crew& crew;
-    const Gallery& gallery;
+    const ReferenceImages& references;
     const Matcher::Task& matcher;
     const Particles& particles;
     const Ranks& ranks;
@@ -63,7 +63,7 @@ struct Stint {
 
     /// `report` is told how many of this rank's particles are done.
     void run(std::span<const size_t> own, const ProgressCallback& report, Ledger& ledger) const {
-        ScoreCounts scores(gallery.size());
+        ScoreCounts scores(references.count);
         const auto tallies = crew.on_each_device([&](const Worker& worker) {
             return std::pair{Buffer<uint32_t>(worker.queue(), scores.counts),
                              Buffer<uint32_t>(worker.queue(), scores.highest)};
@@ -76,8 +76,8 @@ struct Stint {
             return [&, correlations, match = matcher(worker, arena, count)](const Batch& batch) {
                 const auto& [counts, highest] = tallies[worker.device_index()];
                 const BatchMatches found = match(batch, {counts.data(), highest.data()});
-                worker.run(Correlate{batch.count * kept, batch.images, gallery.images(worker), found.on_device,
-                                     static_cast<int>(kept), correlations});
+                worker.run(Correlate{batch.count * kept, batch.images, references.on_device(worker), found.on_device,
+                                     static_cast<int>(kept), correlations, references.radius});
                 record(found, worker.download(correlations, batch.count * kept), own.subspan(batch.first, batch.count),
                        ledger);
                 worker.book(Activity::refine);
@@ -100,13 +100,13 @@ struct Stint {
 
 }  // namespace
 
-Ledger match_all(Crew& crew, const Gallery& gallery, const Matcher::Task& matcher, size_t per_particle,
+Ledger match_all(Crew& crew, const ReferenceImages& references, const Matcher::Task& matcher, size_t per_particle,
                  const Particles& particles, const ProgressCallback& progress, const Teamwork& teamwork) {
     const size_t total = particles.images.size();
     const auto& [ranks, checkpoints] = teamwork;
-    Ledger ledger(total, per_particle, gallery.size());
+    Ledger ledger(total, per_particle, references.count);
     if (checkpoints != nullptr) restore(teamwork, ledger);
-    const Stint stint{crew,    gallery,
+    const Stint stint{crew,    references,
                       matcher, particles,
                       ranks,   checkpoints != nullptr ? checkpoints->seconds_between_saves(ledger) : Crew::forever};
 

@@ -12,6 +12,9 @@ namespace corral::alignment {
 struct PoseSpace {
     float max_shift;
     bool mirror;
+    bool mirrors_apart = false;  ///< a particle may keep both a reference and its mirror image
+
+    size_t most_matches(size_t references) const { return mirror && mirrors_apart ? 2 * references : references; }
 };
 
 struct SearchDesign {

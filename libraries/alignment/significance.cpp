@@ -41,32 +41,54 @@ Significance::Significance(const ScoreCounts& scores, std::span<const Direction>
     pools_.resize(centres.size());
     parallel_for(pools_.size(), [&](size_t index) {
         const Axis& centre = centres[index];
-        std::vector<uint64_t> counts(ScoreTally::bins);
-        uint32_t highest = 0;
-        for (size_t r = 0; r < axes.size(); ++r) {
-            if (axes[r][0] * centre[0] + axes[r][1] * centre[1] + axes[r][2] * centre[2] < least_cosine) continue;
-            for (size_t bin = 0; bin < counts.size(); ++bin) counts[bin] += scores.counts[r * counts.size() + bin];
-            highest = std::max(highest, scores.highest[r]);
-        }
-        Pool& pool = pools_[index];
-        pool.highest = static_cast<float>(highest) / ScoreTally::levels;
-        pool.below = {0};
-        for (uint64_t total = 0; const uint64_t count : counts)
-            pool.below.push_back(static_cast<float>(total += count));
+        pools_[index] = pool_of(scores, [&](size_t r) {
+            return axes[r][0] * centre[0] + axes[r][1] * centre[1] + axes[r][2] * centre[2] >= least_cosine;
+        });
     });
+}
+
+Significance::Significance(const ScoreCounts& scores) {
+    for (size_t own = 0; own < scores.highest.size(); ++own) {
+        pool_of_.push_back(own);
+        pools_.push_back(pool_of(scores, [&](size_t r) { return r == own; }));
+    }
+}
+
+Significance::Pool Significance::pool_of(const ScoreCounts& scores, const std::function<bool(size_t)>& is_member) {
+    std::vector<uint64_t> counts(ScoreTally::bins);
+    uint32_t highest = 0;
+    for (size_t r = 0; r < scores.highest.size(); ++r) {
+        if (!is_member(r)) continue;
+        for (size_t bin = 0; bin < counts.size(); ++bin) counts[bin] += scores.counts[r * counts.size() + bin];
+        highest = std::max(highest, scores.highest[r]);
+    }
+    Pool pool{{0}, static_cast<float>(highest) / ScoreTally::levels};
+    for (uint64_t total = 0; const uint64_t count : counts) pool.below.push_back(static_cast<float>(total += count));
+    return pool;
+}
+
+// Scores count as evenly spread over their bin; the last one ends at the highest score.
+float Significance::Pool::rank(float score) const {
+    const float position = score * ScoreTally::bins;
+    const float start = std::floor(position);
+    const auto bin = static_cast<size_t>(start);
+    const float fraction = (position - start) / std::min(1.F, highest * ScoreTally::bins - start);
+    return below[bin] + fraction * std::max(below[bin + 1] - below[bin] - 1, 0.F);
 }
 
 float Significance::weight(size_t reference, float score) const {
     const Pool& pool = pools_[pool_of_[reference]];
     if (score <= 0) return 0;
     if (score >= pool.highest) return 1;
-    // Scores count as evenly spread over their bin; the last one ends at the highest score.
-    const float position = score * ScoreTally::bins;
-    const float start = std::floor(position);
-    const auto bin = static_cast<size_t>(start);
-    const float fraction = (position - start) / std::min(1.F, pool.highest * ScoreTally::bins - start);
-    const float rank = pool.below[bin] + fraction * std::max(pool.below[bin + 1] - pool.below[bin] - 1, 0.F);
-    return score / pool.highest * std::min(rank / std::max(pool.below.back() - 1, 1.F), 1.F);
+    return score / pool.highest * std::min(pool.rank(score) / std::max(pool.below.back() - 1, 1.F), 1.F);
+}
+
+float Significance::weight_among(size_t rivals, size_t reference, float score) const {
+    const Pool& pool = pools_[pool_of_[reference]];
+    if (score <= 0) return 0;
+    if (score >= pool.highest) return 1;
+    const float above = std::max(pool.below.back() - 1 - pool.rank(score), 0.F);
+    return score / pool.highest * (1 - above / static_cast<float>(rivals));
 }
 
 }  // namespace corral::alignment

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -24,13 +25,23 @@ class Significance {
 public:
     Significance(const ScoreCounts& scores, std::span<const Direction> directions, float pool_angle_degrees);
 
+    /// Each reference is a pool of its own.
+    explicit Significance(const ScoreCounts& scores);
+
     float weight(size_t reference, float score) const;
+    /// The same share, times the fraction of `rivals` that do not lie above it. Those that the pool lacks lie below.
+    float weight_among(size_t rivals, size_t reference, float score) const;
 
 private:
     struct Pool {
         std::vector<float> below;  ///< how many scores lie below each bin, and below the end of the last
         float highest = 0;
+
+        /// From 0, for a score below the highest.
+        float rank(float score) const;
     };
+
+    static Pool pool_of(const ScoreCounts& scores, const std::function<bool(size_t reference)>& is_member);
 
     std::vector<size_t> pool_of_;
     std::vector<Pool> pools_;

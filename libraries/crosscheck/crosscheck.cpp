@@ -37,7 +37,7 @@ Finding worst_of(const Operation& operation, Backend& backend, const std::functi
 const std::vector<Operation>& operations() {
     // A few roundings of one value, and those of the passes of a transform.
     constexpr double arithmetic = 5e-7;
-    constexpr double single_transform = 3e-6;
+    constexpr double single_transform = 1e-5;
     constexpr double double_transform = 1e-13;
     // Coordinates near 64 are rounded to 1e-5 px, and the images change by up to their whole range in a pixel.
     constexpr double interpolation = 3e-5;

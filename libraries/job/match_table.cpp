@@ -99,8 +99,14 @@ void MatchTable::write(io::OutputFile& output, const std::string& block) const {
     write_rows(writer, block.empty() ? usual_name : block, alignment_.matches.size(), [](size_t row) { return row; });
 }
 
-void MatchTable::write_classes(io::OutputFile& output, const std::string& averages_stack) const {
-    const auto members = members_of_classes(alignment_, inputs_.references.size());
+void MatchTable::write_classes(io::OutputFile& output, const std::string& averages_stack, bool members_by_name) const {
+    auto members = members_of_classes(alignment_, inputs_.references.size());
+    const io::ImageSet& particles = inputs_.particles;
+    const auto image_of = [&](size_t match) {
+        return particles.table().text(particles.row(match / alignment_.matches_per_particle), particles.image_column());
+    };
+    if (members_by_name)
+        for (auto& own : members) std::ranges::stable_sort(own, {}, image_of);
     // With their directions, the averages can serve as the next gallery.
     const bool has_directions = inputs_.has_directions();
     std::vector<std::string> labels{"classCount", "image", "ref"};

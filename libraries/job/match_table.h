@@ -22,7 +22,7 @@ public:
     /// leave out the particles that are unusable.
     void write(io::OutputFile& output, const std::string& block) const;
     /// The block `classes`, which names the images of `averages_stack`, then a block of rows for each reference.
-    void write_classes(io::OutputFile& output, const std::string& averages_stack) const;
+    void write_classes(io::OutputFile& output, const std::string& averages_stack, bool members_by_name) const;
 
 private:
     std::vector<std::string> match_labels() const;

@@ -64,8 +64,10 @@ public:
         figures += histogram_of([](const Match& match) { return match.log_likelihood; }, "Particles by logLikelihood");
         figures += histogram_of([](const Match& match) { return std::hypot(match.pose.shift_x, match.pose.shift_y); },
                                 "Particles by length of shift, in pixels");
-        figures += ring_curve(alignment_.calibration.transfer, "Calibrated transfer from reference to particle");
-        figures += ring_curve(alignment_.calibration.noise_power, "Calibrated noise power");
+        if (const Calibration& found = alignment_.calibration; !found.transfer.empty()) {
+            figures += ring_curve(found.transfer, "Calibrated transfer from reference to particle");
+            figures += ring_curve(found.noise_power, "Calibrated noise power");
+        }
         return section("Statistics", "Each particle counts once, with its best match.", figures);
     }
 

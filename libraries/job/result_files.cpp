@@ -13,7 +13,10 @@
 namespace corral::job {
 
 ResultFiles::ResultFiles(const ResultNames& names, const Inputs& inputs, const AlignmentOptions& options)
-    : inputs_(inputs), convention_(names.convention), dialect_(io::dialect_of(names.table)) {
+    : inputs_(inputs),
+      convention_(names.convention),
+      members_by_name_(names.members_by_name),
+      dialect_(io::dialect_of(names.table)) {
     const auto in_folder = [&](const std::string& name) { return std::filesystem::path(names.folder) / name; };
     const auto [block, table] = io::parse_block_name(names.table);
     if (std::ranges::any_of(block, is_blank))
@@ -58,7 +61,8 @@ void ResultFiles::write(const Alignment& alignment, Backend& backend, const RunN
     const Shape shape = inputs_.particles.shape();
     MatchTable(inputs_, alignment, dialect_, convention_).write(*table_, block_);
     if (class_table_ != nullptr) {
-        MatchTable(inputs_, alignment, io::Dialect::xmipp, convention_).write_classes(*class_table_, averages_->name());
+        MatchTable(inputs_, alignment, io::Dialect::xmipp, convention_)
+            .write_classes(*class_table_, averages_->name(), members_by_name_);
         io::write_stack(*averages_, {alignment.averages.data(), shape, inputs_.references.size()},
                         inputs_.pixel_angstrom());
     }

@@ -16,6 +16,7 @@ struct ResultNames {
     std::string aligned;
     std::string report;
     PoseConvention convention = PoseConvention::projection;
+    bool members_by_name = false;  ///< a class lists its particles by image name, and not in input order
 };
 
 /// The files of one job. They appear together or not at all.
@@ -37,6 +38,7 @@ private:
 
     const Inputs& inputs_;
     PoseConvention convention_;
+    bool members_by_name_;
     std::string block_;
     std::string table_name_;
     io::Dialect dialect_;

@@ -26,7 +26,7 @@ protected:
     /// Replaces particles.xmd, gallery.xmd and their stacks, which start as easy().
     void simulate(const simulation::Settings& settings);
 
-    std::string program() const;
+    virtual std::string program() const;
     Finished run(const std::string& arguments, const Surroundings& surroundings = {}) const;
     /// The table `output`, once the program has succeeded; throws if it fails.
     io::Table aligned(const std::string& arguments, const std::string& output = "out.xmd") const;

@@ -130,7 +130,7 @@ private:
     float origin_y_;
 };
 
-/// Pearson's correlation of an aligned particle with its reference, over the whole box. One job per candidate.
+/// Pearson's correlation of an aligned particle with its reference, within a circle. One job per candidate.
 struct Correlate {
     static constexpr int team_size = 128;
     size_t jobs;
@@ -139,24 +139,28 @@ struct Correlate {
     const Candidate* candidates;
     int per_particle;
     float* correlations;
+    float radius = FLT_MAX;
 
     template <typename Team>
     HOST_DEVICE void operator()(size_t job, const Team& team) const {
         const Shape shape = particles.shape;
         const AlignedParticle particle(particles.image(job / per_particle), shape, candidates[job]);
         const float* reference = references.image(candidates[job].reference);
-        float p = 0, pp = 0, r = 0, rr = 0, pr = 0;
+        float n = 0, p = 0, pp = 0, r = 0, rr = 0, pr = 0;
         team.each_pixel(shape, [&](int x, int y) {
-            const float a = particle.at(x, y);
-            const float b = reference[y * shape.width + x];
+            const int u = x - shape.width / 2;
+            const int v = y - shape.height / 2;
+            const float inside = static_cast<float>(u * u + v * v) <= radius * radius ? 1.F : 0.F;
+            const float a = inside * particle.at(x, y);
+            const float b = inside * reference[y * shape.width + x];
+            n += inside;
             p += a;
             pp += a * a;
             r += b;
             rr += b * b;
             pr += a * b;
         });
-        team.sum(p, pp, r, rr, pr);
-        const auto n = static_cast<float>(shape.pixels());
+        team.sum(n, p, pp, r, rr, pr);
         const float variances = (pp - p * p / n) * (rr - r * r / n);
         const float correlation = variances > 0 ? (pr - p * r / n) / sqrtf(variances) : 0;
         if (team.lane() == 0) correlations[job] = smaller(larger(correlation, -1.F), 1.F);

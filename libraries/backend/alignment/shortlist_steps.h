@@ -36,6 +36,31 @@ struct ScoreTally {
         return static_cast<uint32_t>(smaller(score * levels, levels - 1));
     }
     HOST_DEVICE static uint32_t bin(uint32_t level) { return level / (static_cast<uint32_t>(levels) / bins); }
+
+    template <typename Team>
+    HOST_DEVICE void add(const Team& team, size_t reference, uint32_t level) const {
+        team.shared_add(counts[reference * bins + bin(level)], 1U);
+        team.shared_max(highest[reference], level);
+    }
+};
+
+/// Tallies scores that were found some other way than by Shortlist. One job in all.
+struct TallyScores {
+    struct Score {
+        uint32_t reference;
+        uint32_t level;
+    };
+
+    static constexpr int team_size = 256;
+    size_t jobs;
+    const Score* scores;
+    size_t count;
+    ScoreTally tally;
+
+    template <typename Team>
+    HOST_DEVICE void operator()(size_t /*job*/, const Team& team) const {
+        for (size_t i = team.lane(); i < count; i += Team::size) tally.add(team, scores[i].reference, scores[i].level);
+    }
 };
 
 /// Picks each particle's best templates, in no particular order, and tallies its search scores. One job per particle.
@@ -108,9 +133,7 @@ struct Shortlist {
             const uint32_t level = ScoreTally::level(sqrtf(score2));
             best = larger(best, level);
             if (tally.counts == nullptr || inverse_power == 0) continue;
-            team.shared_add(tally.counts[static_cast<size_t>(reference) * ScoreTally::bins + ScoreTally::bin(level)],
-                            1U);
-            team.shared_max(tally.highest[reference], level);
+            tally.add(team, reference, level);
         }
         team.barrier();
         return best;
