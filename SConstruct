@@ -148,7 +148,9 @@ Alias("tests", [programs, test_env.Program(f"{build}/tests/corral_tests", test_s
 
 benchmark_env = env.Clone()
 benchmark_env.Append(LIBS=["benchmark_main", "benchmark"])
-Alias("benchmarks", benchmark_env.Program(f"{build}/benchmarks/corral_benchmarks", sources("benchmarks")))
+benchmark_sources = [source for source in sources("benchmarks") if "/simulate/" not in source]
+Alias("benchmarks", benchmark_env.Program(f"{build}/benchmarks/corral_benchmarks", benchmark_sources))
+Alias("benchmarks", env.Program(f"{build}/benchmarks/corral_simulate", sources("benchmarks/simulate")))
 
 Alias("compile_commands", env.CompilationDatabase(f"{build}/compile_commands.json"))
 

@@ -87,18 +87,41 @@ void write_gallery_table(io::OutputFile& output, const std::vector<Direction>& d
         .write_block("noname", {"image", "ref", "angleRot", "angleTilt"}, directions.size(), rows);
 }
 
-void write_particle_table(io::OutputFile& output, size_t count, const std::vector<Ctf>& ctfs) {
+std::string stack_name(const ParticleFiles& files, size_t row) {
+    return "particles" + (files.per_stack < files.rows ? std::to_string(row / files.per_stack + 1) : "") + "." +
+           files.extension;
+}
+
+void write_particle_stacks(const std::string& folder, const ParticleFiles& files, ImagesView<const float> particles,
+                           double pixel_angstrom) {
+    for (size_t row = 0; row < files.rows;) {
+        const size_t end = row + std::min(files.per_stack, files.rows - row);
+        io::Outputs outputs;
+        const auto stack = io::create_stack(outputs.add(folder + "/" + stack_name(files, row)), particles.shape,
+                                            end - row, pixel_angstrom);
+        while (row < end) {
+            const size_t first = row % particles.count;
+            const size_t count = std::min(end - row, particles.count - first);
+            stack->append(particles.slice(first, count));
+            row += count;
+        }
+        stack->finish();
+        outputs.commit();
+    }
+}
+
+void write_particle_table(io::OutputFile& output, const ParticleFiles& files, const std::vector<Ctf>& ctfs) {
     std::vector<std::string> labels{"image", "itemId", "enabled"};
     if (!ctfs.empty())
         labels.insert(labels.end(), {"ctfDefocusU", "ctfDefocusV", "ctfDefocusAngle", "ctfVoltage",
                                      "ctfSphericalAberration", "ctfQ0", "ctfSamplingRate"});
     const auto rows = [&](size_t first, size_t last, io::RowText& text) {
         for (size_t i = first; i < last; ++i) {
-            text.text(io::image_name(i, "particles.mrcs"));
+            text.text(io::image_name(i % files.per_stack, stack_name(files, i)));
             text.integer(static_cast<int64_t>(i + 1));
             text.integer(1);
             if (!ctfs.empty()) {
-                const Ctf& ctf = ctfs[i];
+                const Ctf& ctf = ctfs[i % ctfs.size()];
                 for (const float value :
                      {ctf.defocus_u_angstrom, ctf.defocus_v_angstrom, ctf.defocus_angle_degrees, ctf.voltage_kv,
                       ctf.spherical_aberration_mm, ctf.amplitude_contrast, ctf.pixel_angstrom})
@@ -107,7 +130,7 @@ void write_particle_table(io::OutputFile& output, size_t count, const std::vecto
             text.end_row();
         }
     };
-    io::TableWriter(output, io::Dialect::xmipp).write_block("noname", labels, count, rows);
+    io::TableWriter(output, io::Dialect::xmipp).write_block("noname", labels, files.rows, rows);
 }
 
 }  // namespace
@@ -155,11 +178,12 @@ bool DataSet::is_correct(size_t particle, const View& found, double degrees, dou
            std::hypot(actual.shift_x - expected.shift_x, actual.shift_y - expected.shift_y) < pixels;
 }
 
-void DataSet::write(const std::string& folder) const {
+void DataSet::write(const std::string& folder, ParticleFiles files) const {
+    if (files.rows == 0) files.rows = particles.size();
+    write_particle_stacks(folder, files, particles.view(), settings.pixel_angstrom);
     io::Outputs outputs;
-    write_particle_table(outputs.add(folder + "/particles.xmd"), particles.size(), ctfs);
+    write_particle_table(outputs.add(folder + "/particles.xmd"), files, ctfs);
     write_gallery_table(outputs.add(folder + "/gallery.xmd"), directions);
-    io::write_stack(outputs.add(folder + "/particles.mrcs"), particles.view(), settings.pixel_angstrom);
     io::write_stack(outputs.add(folder + "/gallery.mrcs"), references.view(), settings.pixel_angstrom);
     outputs.commit();
 }

@@ -25,6 +25,13 @@ struct Settings {
     uint64_t seed = 1;
 };
 
+/// How the particles are written.
+struct ParticleFiles {
+    size_t rows = 0;  ///< the stacks repeat the particles until they hold this many; 0 writes each once
+    size_t per_stack = SIZE_MAX;
+    std::string extension = "mrcs";
+};
+
 /// A gallery of projections, and particles whose poses are known. It does not depend on the number of threads.
 struct DataSet {
     explicit DataSet(const Settings& chosen);
@@ -34,7 +41,7 @@ struct DataSet {
 
     /// Writes particles.xmd, particles.mrcs, gallery.xmd and gallery.mrcs into an existing folder.
     /// The particles' `itemId` and the references' `ref` count from 1.
-    void write(const std::string& folder) const;
+    void write(const std::string& folder, ParticleFiles files = {}) const;
 
     Settings settings;
     Molecule molecule;
