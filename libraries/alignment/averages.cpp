@@ -9,6 +9,7 @@
 #include "alignment/selected_images.h"
 #include "backend/fft.h"
 #include "backend/selection.h"
+#include "core/parallel.h"
 
 namespace corral::alignment {
 namespace {
@@ -191,9 +192,11 @@ std::vector<float> wiener_means(Crew& crew, const Particles& particles, CtfState
 
     const std::vector<double> total = sums.total(summation.ranks());
     std::vector<float> means(totals.size() * shape.pixels());
-    WienerFilter filter(band, shape);
-    for (size_t i = 0; i < totals.size(); ++i)
-        if (totals[i].weight > 0) filter.apply(&total[i * per_class], totals[i], &means[i * shape.pixels()]);
+    parallel_ranges(totals.size(), 16, [&](size_t first, size_t last) {
+        WienerFilter filter(band, shape);
+        for (size_t i = first; i < last; ++i)
+            if (totals[i].weight > 0) filter.apply(&total[i * per_class], totals[i], &means[i * shape.pixels()]);
+    });
     return means;
 }
 

@@ -46,8 +46,9 @@ Schedule make_schedule(const Weighting& weighting, int templates, int finalists,
     Schedule schedule{search, {{candidates(shortlist), screening, 2}}};
     if (const int runners = candidates(shortlist / 4); runners > candidates(3))
         schedule.refinements.push_back({runners, screening, 2});
-    // Finalists that skip the middle stage make up for some of its steps.
-    schedule.refinements.push_back({candidates(3), all, schedule.refinements.size() > 1 ? 2 : 3});
+    // A few finalists can afford to make up for a middle stage that they have skipped.
+    const bool extra_step = schedule.refinements.size() == 1 && finalists <= 3;
+    schedule.refinements.push_back({candidates(3), all, extra_step ? 3 : 2});
     return schedule;
 }
 

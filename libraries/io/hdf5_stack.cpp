@@ -71,6 +71,14 @@ bool holds_images(hid_t dataset) {
     return (kind == H5T_INTEGER || kind == H5T_FLOAT) && (rank == 2 || rank == 3);
 }
 
+/// Where a dataset lies in `file` as a plain run of floats, or HADDR_UNDEF. Threads can read those side by side.
+haddr_t plain_offset(hid_t dataset, const std::string& file) {
+    std::string holder(file.size() + 1, '\0');  // a link may lead to another file
+    holder.resize(std::max<ssize_t>(0, H5Fget_name(dataset, holder.data(), holder.size())));
+    return holder == file && H5Tequal(Id(H5Dget_type(dataset)), H5T_NATIVE_FLOAT) > 0 ? H5Dget_offset(dataset)
+                                                                                      : HADDR_UNDEF;
+}
+
 /// The only dataset of rank 3 or, if there is none, the only one of rank 2.
 std::string find_dataset(hid_t file, const std::string& path) {
     std::array<std::vector<std::string>, 4> by_rank;
@@ -92,7 +100,10 @@ std::string find_dataset(hid_t file, const std::string& path) {
 class Hdf5Stack final : public Stack {
 public:
     Hdf5Stack(const std::string& path, std::string dataset)
-        : Stack(path), dataset_(std::move(dataset)), open_([this] { return std::make_shared<Open>(open()); }) {
+        : Stack(path),
+          dataset_(std::move(dataset)),
+          open_([this] { return std::make_shared<Open>(open()); }),
+          bytes_([this] { return std::make_shared<File>(File::open(this->path())); }) {
         const auto lock = lock_library();
         const Id file = open_file();
         const Id eman(dataset_.empty() ? H5Gopen2(file, eman_group, H5P_DEFAULT) : H5I_INVALID_HID);
@@ -100,11 +111,13 @@ public:
             H5G_info_t members{};
             check(H5Gget_info(eman, &members), path, "count its images");
             layout_ = layout_of(open_dataset(file, eman_dataset(0)));
-            for (size_t i = 0; i < members.nlinks; ++i) check_eman_image(file, i);
+            for (size_t i = 0; i < members.nlinks; ++i) offsets_.push_back(check_eman_image(eman, i));
             layout_.count = members.nlinks;
         } else {
             if (dataset_.empty()) dataset_ = find_dataset(file, path);
-            layout_ = layout_of(open_dataset(file, dataset_));
+            const Id whole = open_dataset(file, dataset_);
+            layout_ = layout_of(whole);
+            offsets_ = {plain_offset(whole, path)};
         }
     }
 
@@ -150,18 +163,26 @@ private:
         return checked_layout(from_end(0), from_end(1), from_end(2), path());
     }
 
-    void check_eman_image(hid_t file, size_t index) const {
-        const StackLayout own = layout_of(open_dataset(file, eman_dataset(index)));
+    /// Returns its plain offset.
+    haddr_t check_eman_image(hid_t group, size_t index) const {
+        const Id dataset = open_dataset(group, fmt::format("{}/image", index));
+        const StackLayout own = layout_of(dataset);
         if (own.count != 1) throw InputError(fmt::format("{}: holds a volume, not images", path()));
         if (own.shape != layout_.shape)
             throw InputError(fmt::format("{}: image {} is {}, but image 1 is {}", path(), index + 1,
                                          to_string(own.shape), to_string(layout_.shape)));
+        return plain_offset(dataset, path());
     }
 
     void read_lines(size_t first, size_t images, hsize_t y, hsize_t lines, float* pixels) const {
+        const bool is_eman = dataset_.empty();
+        if (const haddr_t offset = offsets_[is_eman ? first : 0]; offset != HADDR_UNDEF) {
+            const size_t line_bytes = sizeof(float) * shape().width;
+            const size_t line = (is_eman ? 0 : first * shape().height) + y;
+            return bytes_.get<File>()->read(offset + line * line_bytes, pixels, images * lines * line_bytes);
+        }
         const auto lock = lock_library();
         const auto opened = open_.get<Open>();
-        const bool is_eman = dataset_.empty();
         const Id own = is_eman ? open_dataset(opened->file, eman_dataset(first)) : Id(H5I_INVALID_HID);
         const hid_t dataset = is_eman ? own : opened->dataset;
 
@@ -177,7 +198,9 @@ private:
 
     std::string dataset_;  ///< empty in EMAN2's layout
     KeptOpen open_;
+    KeptOpen bytes_;
     StackLayout layout_;
+    std::vector<haddr_t> offsets_;  ///< plain ones, for each dataset
 };
 
 class Hdf5Writer final : public StackWriter {
