@@ -10,6 +10,7 @@ class CorrelationKernels;
 class FftPlan;
 struct FftLayout;
 class ImageKernels;
+class TrackingKernels;
 namespace alignment {
 class Kernels;
 }
@@ -53,6 +54,7 @@ public:
     virtual std::unique_ptr<convolution::Kernels> convolution_kernels() = 0;
     virtual std::unique_ptr<FftPlan> plan_fft(const FftLayout& layout) = 0;
     virtual std::unique_ptr<ImageKernels> image_kernels() = 0;
+    virtual std::unique_ptr<TrackingKernels> tracking_kernels() = 0;
     virtual std::unique_ptr<CorrelationKernels> correlation_kernels() = 0;
 };
 

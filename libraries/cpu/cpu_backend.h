@@ -26,6 +26,7 @@ public:
     std::unique_ptr<convolution::Kernels> convolution_kernels() override;
     std::unique_ptr<FftPlan> plan_fft(const FftLayout& layout) override;
     std::unique_ptr<ImageKernels> image_kernels() override;
+    std::unique_ptr<TrackingKernels> tracking_kernels() override;
     std::unique_ptr<CorrelationKernels> correlation_kernels() override;
 
 private:

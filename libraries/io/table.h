@@ -16,6 +16,8 @@ struct TableText {
     std::string_view text;
     bool generated = false;  ///< not the file's own bytes, so that line numbers mean nothing
 
+    /// Throws InputError for a file that is not text, or is too large.
+    static TableText read(const std::string& path);
     static TableText generate(std::string file, std::string text);
     /// Such as "a.xmd, line 12", for a position in the text.
     std::string where(const char* position) const;

@@ -53,9 +53,13 @@ std::vector<size_t> matching(const std::vector<std::string>& names, const std::s
     return positions;
 }
 
+std::string_view unmarked(std::string_view text) {
+    return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
 }  // namespace
 
-TableFile TableFile::read(const std::string& path) {
+TableText TableText::read(const std::string& path) {
     const File file = File::open(path);
     const size_t size = file.size();
     if (head_of(file).find('\0') != std::string::npos)
@@ -65,11 +69,13 @@ TableFile TableFile::read(const std::string& path) {
     const std::shared_ptr<char[]> bytes = std::make_unique_for_overwrite<char[]>(size);
     parallel_ranges(size, size_t{8} << 20,
                     [&](size_t first, size_t last) { file.read(first, bytes.get() + first, last - first); });
-    return TableFile({path, bytes, {bytes.get(), size}});
+    return {path, bytes, unmarked({bytes.get(), size})};
 }
 
+TableFile TableFile::read(const std::string& path) { return TableFile(TableText::read(path)); }
+
 TableFile::TableFile(TableText source) : source_(std::move(source)) {
-    if (source_.text.starts_with(byte_order_mark)) source_.text.remove_prefix(byte_order_mark.size());
+    source_.text = unmarked(source_.text);
     if (is_star(source_.file, source_.text)) {
         parse_star();
     } else {

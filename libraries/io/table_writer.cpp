@@ -49,7 +49,7 @@ Dialect dialect_of(const std::string& path) {
 
 void RowText::tokens(std::string_view cells) {
     if ((text_.empty() || text_.back() == '\n') && is_reserved(cells)) text_ += to_token(take_token(cells));
-    text_.append(cells).push_back(' ');
+    text_.append(cells).push_back(separator_);
 }
 
 void RowText::text(std::string_view value) { tokens(to_token(value)); }
@@ -57,7 +57,7 @@ void RowText::text(std::string_view value) { tokens(to_token(value)); }
 void RowText::integer(int64_t value) {
     std::array<char, 24> digits;
     char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
-    *end++ = ' ';
+    *end++ = separator_;
     text_.append(digits.data(), end - digits.data());
 }
 
@@ -77,7 +77,7 @@ void RowText::number(double value) {
         end = std::to_chars(point, digits.end(), static_cast<uint32_t>(million + millionths % million)).ptr;
         *point = '.';
     }
-    *end++ = ' ';
+    *end++ = separator_;
     text_.append(digits.data(), end - digits.data());
 }
 

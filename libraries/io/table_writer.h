@@ -19,6 +19,8 @@ Dialect dialect_of(const std::string& path);
 /// Rows being formatted, cell after cell.
 class RowText {
 public:
+    explicit RowText(char separator = ' ') : separator_(separator) {}
+
     /// One or more cells that are spelt already, as by Table::token.
     void tokens(std::string_view cells);
     void text(std::string_view value);
@@ -31,6 +33,7 @@ public:
     void clear() { text_.clear(); }
 
 private:
+    char separator_;
     std::string text_;
 };
 

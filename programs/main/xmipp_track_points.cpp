@@ -1,0 +1,3 @@
+#include "programs/track_points.h"
+
+int main(int argc, char** argv) { corral::ProgTrackPoints().runAndExit(argc, argv); }
