@@ -1,8 +1,8 @@
 #include "alignment/estimation.h"
 
 #include <algorithm>
+#include <array>
 #include <cfloat>
-#include <numeric>
 
 namespace corral::alignment {
 namespace {
@@ -144,7 +144,8 @@ CtfState likeliest_ctf_state(const Band& band, const Evidence& evidence, float c
         }
         return total;
     };
-    return std::ranges::max({CtfState::none, CtfState::flipped, CtfState::raw}, {}, explained);
+    constexpr std::array states{CtfState::none, CtfState::flipped, CtfState::raw};
+    return *std::ranges::max_element(states, {}, explained);
 }
 
 Weighting fitted_weighting(const Band& band, const Evidence& evidence, CtfState ctf, float max_shift) {

@@ -22,7 +22,8 @@ struct Ticket {
 
 void keep_lowest_distinct(std::vector<Ticket>& tickets, size_t count) {
     std::ranges::sort(tickets, {}, &Ticket::lot);
-    tickets.erase(std::ranges::unique(tickets, {}, &Ticket::lot).begin(), tickets.end());
+    const auto same = [](const Ticket& a, const Ticket& b) { return a.lot == b.lot; };
+    tickets.erase(std::unique(tickets.begin(), tickets.end(), same), tickets.end());
     tickets.resize(std::min(count, tickets.size()));
 }
 

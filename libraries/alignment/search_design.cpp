@@ -102,7 +102,7 @@ std::vector<Component> choose_components(const std::vector<std::vector<Profile>>
                 energy += half[i].order > 0 ? half[i].energy() : 0;
         return energy;
     };
-    const float wanted = kept_energy * turning_energy(SIZE_MAX);
+    const float wanted = kept_energy * turning_energy(std::max(halves[0].size(), halves[1].size()));
     size_t count = SearchModel::component_step;
     while (count < SearchModel::most_components / 2 && turning_energy(count) < wanted)
         count += SearchModel::component_step / 2;
