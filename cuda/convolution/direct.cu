@@ -1,5 +1,7 @@
+// A block stages a patch of the padded image in shared memory, and each thread sums a few rows of four results.
 #include <cuda_pipeline_primitives.h>
 
+#include <limits>
 #include <type_traits>
 
 #include "backend/buffer.h"
@@ -11,105 +13,123 @@ namespace {
 
 using convolution::Filtering;
 
-// A block stages a patch of the padded image, and each thread sums 4 x 4 results in registers.
 constexpr int run = 4;
-constexpr int thread_rows = 4;
-constexpr int warps = 8;
-constexpr int patch_width = 32 * run;
-constexpr int patch_height = warps * thread_rows;
+constexpr Shape patch{32 * run, 32};
 
-// Larger taps are cut into pieces: shared memory holds no more, and single precision sums no more accurately.
-constexpr std::array piece_widths{3, 5, 7, 9, 13, 17};
-constexpr int tallest_piece = 32;
+/// Taps are applied in pieces whose size the compiler knows, filled up with zeros. With `Many` pieces, their sums are
+/// added in double precision.
+template <int Width, int Height, bool Many>
+struct Piece {
+    static constexpr int thread_rows = !Many && Width * Height < 100 ? 8 : 4;
+    static constexpr int warps = patch.height / thread_rows;
+    static constexpr int staged_rows = patch.height + Height - 1;
+    static constexpr int staged_width = patch.width + Width - 1;
+    static constexpr int rounds = divide_rounding_up(staged_width, 32);
+    using Total = std::conditional_t<Many, double, float>;
 
-template <int Width>
-struct Staged {
-    static constexpr int tap_pitch = round_up(Width, run);
-    static constexpr int window = round_up(run + Width - 1, run);
-    static constexpr int pitch = patch_width - run + window;
+    float4 pixels[staged_rows][divide_rounding_up(staged_width, run)];
+    float4 taps[Height][divide_rounding_up(Width, run)];
 
-    float* taps;
-    float* pixels;
-
-    __device__ Staged(float* memory, int piece_height) : taps(memory), pixels(memory + piece_height * tap_pitch) {}
-    static size_t bytes(int piece_height) {
-        return sizeof(float) * (piece_height * tap_pitch + (patch_height + piece_height - 1) * pitch);
+    /// Calls `visit(round, slot)` for this thread's share of a line.
+    template <typename Visit>
+    __device__ void for_each_slot(int line, Visit visit) {
+        float* slots = &pixels[line][0].x + threadIdx.x;
+#pragma unroll
+        for (int round = 0; round < rounds; ++round)
+            if (32 * round + 32 <= staged_width || 32 * round + threadIdx.x < staged_width)
+                visit(round, slots + 32 * round);
     }
 
-    /// `piece` is the first tap of the piece, and (x, y) the first padded position that it reads.
-    __device__ void fill(const Filtering& job, size_t image, int x, int y, const float* piece, int tap_row_length,
-                         Shape shape) const {
-        constexpr int rounds = divide_rounding_up(pitch, 32);
+    /// Starts to copy the padded image from (x, y) on.
+    __device__ void stage_pixels(const Filtering& job, size_t image, int x, int y) {
+        const auto [width, height] = job.images.shape;
+        const int left = x - job.across.margin();
+        const int top = y - job.down.margin();
+        if (left >= 0 && top >= 0 && left + staged_width <= width && top + staged_rows <= height) {
+            const float* from =
+                job.images.image(image) + static_cast<size_t>(top + threadIdx.y) * width + left + threadIdx.x;
+#pragma unroll
+            for (int first = 0; first < staged_rows; first += warps, from += warps * width)
+                if (first + warps <= staged_rows || first + threadIdx.y < staged_rows)
+                    for_each_slot(first + threadIdx.y, [&](int round, float* slot) {
+                        __pipeline_memcpy_async(slot, from + 32 * round, sizeof(float));
+                    });
+            return;
+        }
         int columns[rounds];
 #pragma unroll
-        for (int i = 0; i < rounds; ++i) columns[i] = job.across.pixel(x + 32 * i + threadIdx.x);
-        for (int line = threadIdx.y; line < patch_height + shape.height - 1; line += warps) {
+        for (int round = 0; round < rounds; ++round) columns[round] = job.across.pixel(x + 32 * round + threadIdx.x);
+#pragma unroll 1
+        for (int line = threadIdx.y; line < staged_rows; line += warps) {
             const float* row = job.row(image, y + line);
-            float* to = pixels + line * pitch + threadIdx.x;
-#pragma unroll
-            for (int i = 0; i < rounds; ++i) {
-                if (32 * i + 32 > pitch && 32 * i + threadIdx.x >= pitch) break;
-                if (row == nullptr || columns[i] < 0)
-                    to[32 * i] = 0;
+            for_each_slot(line, [&](int round, float* slot) {
+                if (row == nullptr || columns[round] < 0)
+                    *slot = 0;
                 else
-                    __pipeline_memcpy_async(to + 32 * i, row + columns[i], sizeof(float));
-            }
-        }
-        __pipeline_commit();
-        if (threadIdx.x < tap_pitch)
-            for (int line = threadIdx.y; line < shape.height; line += warps)
-                taps[line * tap_pitch + threadIdx.x] =
-                    threadIdx.x < shape.width ? piece[static_cast<size_t>(line) * tap_row_length + threadIdx.x] : 0;
-        __pipeline_wait_prior(0);
-    }
-
-    template <int Count>
-    __device__ static void load(const float* from, float (&values)[Count]) {
-#pragma unroll
-        for (int i = 0; i < Count; i += run) {
-            const float4 four = *reinterpret_cast<const float4*>(from + i);
-            values[i] = four.x, values[i + 1] = four.y, values[i + 2] = four.z, values[i + 3] = four.w;
+                    __pipeline_memcpy_async(slot, row + columns[round], sizeof(float));
+            });
         }
     }
 
-    /// Each row of pixels is loaded once, and serves every row of results that it lies under.
-    __device__ void sum(int piece_height, float level, float (&sums)[thread_rows][run]) const {
-        const float* line = pixels + threadIdx.y * thread_rows * pitch + threadIdx.x * run;
-        for (int y = 0; y < piece_height + thread_rows - 1; ++y, line += pitch) {
-            float values[window];
-            load(line, values);
-#pragma unroll
-            for (float& value : values) value -= level;
-#pragma unroll
-            for (int row = 0; row < thread_rows; ++row) {
-                if (static_cast<unsigned>(y - row) >= static_cast<unsigned>(piece_height)) continue;
-                float weights[tap_pitch];
-                load(taps + (y - row) * tap_pitch, weights);
-#pragma unroll
-                for (int j = 0; j < Width; ++j)
-#pragma unroll
-                    for (int i = 0; i < run; ++i) sums[row][i] += weights[j] * values[i + j];
-            }
+    __device__ void stage_taps(ImagesView<const float> all, int left, int top) {
+        for (int i = threadIdx.y * 32 + threadIdx.x; i < Width * Height; i += 32 * warps) {
+            const int x = left + i % Width;
+            const int y = top + i / Width;
+            (&taps[i / Width][0].x)[i % Width] = x < all.shape.width && y < all.shape.height
+                                                     ? all.data[static_cast<size_t>(y) * all.shape.width + x]
+                                                     : 0;
         }
+    }
+
+    __device__ static float element(const float4* values, int index) {
+        const float4 four = values[index / run];
+        return index % run == 0 ? four.x : (index % run == 1 ? four.y : (index % run == 2 ? four.z : four.w));
+    }
+
+    /// Each line of pixels is loaded once, and serves every row of results that it lies under.
+    template <int Line = 0>
+    __device__ __forceinline__ void add_lines(float (&sums)[thread_rows][run], float level) const {
+        float values[run + Width - 1];
+#pragma unroll
+        for (int i = 0; i < run + Width - 1; ++i)
+            values[i] = element(&pixels[threadIdx.y * thread_rows + Line][threadIdx.x], i) - level;
+        constexpr int first_row = std::max(0, Line - Height + 1);
+        constexpr int last_row = std::min(Line, thread_rows - 1);
+#pragma unroll
+        for (int row = first_row; row <= last_row; ++row)
+#pragma unroll
+            for (int j = 0; j < Width; ++j)
+#pragma unroll
+                for (int i = 0; i < run; ++i) sums[row][i] += element(taps[Line - row], j) * values[i + j];
+        if constexpr (Line + 1 < Height + thread_rows - 1) add_lines<Line + 1>(sums, level);
+    }
+
+    __device__ __forceinline__ void add_to(Total (&totals)[thread_rows][run], float level) const {
+        float sums[thread_rows][run] = {};
+        add_lines(sums, level);
+#pragma unroll
+        for (int row = 0; row < thread_rows; ++row)
+#pragma unroll
+            for (int i = 0; i < run; ++i) totals[row][i] += sums[row][i];
     }
 };
 
-template <typename Total>
-__device__ void store(const Filtering& job, size_t image, int x, int y, const Total (&totals)[thread_rows][run]) {
+template <typename Total, int Rows>
+__device__ void store(const Filtering& job, size_t image, int x, int y, const Total (&totals)[Rows][run]) {
     const auto [width, height] = job.result.shape;
-    const float offset = job.level(image) * job.gain;
-    bool finite = true;
+    float* to = job.result_row(image, y) + x;
+    const bool wide = x + run <= width && width % run == 0 && reinterpret_cast<uintptr_t>(to) % sizeof(float4) == 0;
+    float nan_if_spoiled = 0;
 #pragma unroll
-    for (int row = 0; row < thread_rows; ++row) {
+    for (int row = 0; row < Rows; ++row, to += width) {
         if (y + row >= height) break;
         float values[run];
 #pragma unroll
         for (int i = 0; i < run; ++i) {
-            values[i] = static_cast<float>(totals[row][i]) + offset;
-            finite &= x + i >= width || isfinite(values[i]);
+            values[i] = static_cast<float>(totals[row][i]);
+            nan_if_spoiled = fmaf(values[i], 0, nan_if_spoiled);
         }
-        float* to = job.result_row(image, y + row) + x;
-        if (x + run <= width && reinterpret_cast<uintptr_t>(to) % sizeof(float4) == 0) {
+        if (wide) {
             __stwb(reinterpret_cast<float4*>(to), {values[0], values[1], values[2], values[3]});
         } else {
 #pragma unroll
@@ -117,77 +137,89 @@ __device__ void store(const Filtering& job, size_t image, int x, int y, const To
                 if (x + i < width) to[i] = values[i];
         }
     }
-    if (!finite) *job.spoiled = 1;
+    if (isnan(nan_if_spoiled)) *job.spoiled = 1;
 }
 
-template <int Width, bool ManyPieces>
-__global__ void __launch_bounds__(32 * warps)
-    sum_patches(Filtering job, ImagesView<const float> taps, int piece_height, size_t first_image) {
-    extern __shared__ float4 memory[];
-    const Staged<Width> staged(reinterpret_cast<float*>(memory), piece_height);
+template <int Width, int Height, bool Many>
+__global__ void __launch_bounds__(32 * Piece<Width, Height, Many>::warps, 2)
+    sum_patches(Filtering job, ImagesView<const float> taps, size_t first_image) {
+    using Staged = Piece<Width, Height, Many>;
+    __shared__ Staged piece;
     const size_t image = first_image + blockIdx.z;
-    const int x = blockIdx.x * patch_width;
-    const int y = blockIdx.y * patch_height;
-    std::conditional_t<ManyPieces, double, float> totals[thread_rows][run] = {};
-    const auto add_piece = [&](int left, int top) {
-        const Shape piece{taps.shape.width - left, min(piece_height, taps.shape.height - top)};
-        staged.fill(job, image, x + left, y + top, taps.data + static_cast<size_t>(top) * taps.shape.width + left,
-                    taps.shape.width, piece);
-        __syncthreads();
-        float sums[thread_rows][run] = {};
-        staged.sum(piece.height, job.level(image), sums);
+    const int x = blockIdx.x * patch.width;
+    const int y = blockIdx.y * patch.height;
+    const float level = job.level(image);
+    typename Staged::Total totals[Staged::thread_rows][run];
 #pragma unroll
-        for (int i = 0; i < thread_rows * run; ++i) totals[i / run][i % run] += sums[i / run][i % run];
-    };
-    if constexpr (ManyPieces) {
-        for (int top = 0; top < taps.shape.height; top += piece_height)
-            for (int left = 0; left < taps.shape.width; left += Width) {
-                add_piece(left, top);
-                __syncthreads();
-            }
-    } else {
-        add_piece(0, 0);
-    }
-    store(job, image, x + threadIdx.x * run, y + threadIdx.y * thread_rows, totals);
+    for (int i = 0; i < Staged::thread_rows * run; ++i) totals[i / run][i % run] = level * job.gain;
+
+    for (int top = 0; top < (Many ? taps.shape.height : 1); top += Height)
+        for (int left = 0; left < (Many ? taps.shape.width : 1); left += Width) {
+            piece.stage_pixels(job, image, x + left, y + top);
+            __pipeline_commit();
+            piece.stage_taps(taps, left, top);
+            __pipeline_wait_prior(0);
+            __syncthreads();
+            piece.add_to(totals, level);
+            if constexpr (Many) __syncthreads();
+        }
+    store(job, image, x + threadIdx.x * run, y + threadIdx.y * Staged::thread_rows, totals);
 }
 
-/// The length of the fewest equal pieces that are no longer than `longest`.
-int piece_length(int length, int longest) { return divide_rounding_up(length, divide_rounding_up(length, longest)); }
+struct Variant {
+    void (*kernel)(Filtering, ImagesView<const float>, size_t);
+    Shape piece;
+    bool many;
+    int warps;
+
+    /// In picoseconds for each pixel; infinite if the taps do not fit.
+    double cost(Shape taps) const {
+        const double pieces =
+            1.0 * divide_rounding_up(taps.width, piece.width) * divide_rounding_up(taps.height, piece.height);
+        if (pieces > 1 && !many) return std::numeric_limits<double>::infinity();
+        return 1.5 + pieces * ((many ? 1.5 : 0) + 0.04 * static_cast<double>(piece.pixels()));
+    }
+};
+
+template <int Width, int Height, bool Many = false>
+Variant variant() {
+    return {sum_patches<Width, Height, Many>, {Width, Height}, Many, Piece<Width, Height, Many>::warps};
+}
+
+Variant fastest_variant(Shape taps) {
+    return std::min({variant<3, 3>(), variant<5, 5>(), variant<7, 7>(), variant<9, 9>(), variant<11, 11>(),
+                     variant<13, 13>(), variant<9, 9, true>(), variant<33, 1, true>(), variant<1, 33, true>()},
+                    [&](const Variant& a, const Variant& b) { return a.cost(taps) < b.cost(taps); });
+}
 
 class DirectFilter final : public convolution::Filter {
 public:
     DirectFilter(CudaBackend& backend, ImagesView<const float> taps)
-        : backend_(backend), taps_(backend, taps.size()), shape_(taps.shape) {
+        : backend_(backend), taps_(backend, taps.size()), shape_(taps.shape), variant_(fastest_variant(taps.shape)) {
         backend.copy(taps_.data(), taps.data, taps_.bytes());
     }
 
-    void apply(const Filtering& job) override { launch(job); }
-
-private:
-    template <size_t Index = 0>
-    void launch(const Filtering& job) {
-        constexpr int width = piece_widths[Index];
-        if constexpr (Index + 1 < piece_widths.size())
-            if (width < piece_length(shape_.width, piece_widths.back())) return launch<Index + 1>(job);
-        const int height = piece_length(shape_.height, tallest_piece);
-        const bool many_pieces = width < shape_.width || height < shape_.height;
-        const auto kernel = many_pieces ? sum_patches<width, true> : sum_patches<width, false>;
+    void apply(const Filtering& job) override {
         for (size_t first = 0; first < job.result.count; first += most_grid_layers) {
-            const dim3 grid(divide_rounding_up(job.result.shape.width, patch_width),
-                            divide_rounding_up(job.result.shape.height, patch_height),
+            const dim3 grid(divide_rounding_up(job.result.shape.width, patch.width),
+                            divide_rounding_up(job.result.shape.height, patch.height),
                             std::min(most_grid_layers, job.result.count - first));
-            kernel<<<grid, dim3(32, warps), Staged<width>::bytes(height), backend_.stream()>>>(
-                job, {taps_.data(), shape_}, height, first);
+            variant_.kernel<<<grid, dim3(32, variant_.warps), 0, backend_.stream()>>>(job, {taps_.data(), shape_},
+                                                                                      first);
             check_launch("convolving directly");
         }
     }
 
+private:
     CudaBackend& backend_;
     Buffer<float> taps_;
     Shape shape_;
+    Variant variant_;
 };
 
 }  // namespace
+
+double direct_cost(Shape taps) { return fastest_variant(taps).cost(taps); }
 
 std::unique_ptr<convolution::Filter> make_direct_filter(CudaBackend& backend, ImagesView<const float> taps) {
     return std::make_unique<DirectFilter>(backend, taps);

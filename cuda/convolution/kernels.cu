@@ -59,12 +59,12 @@ class CudaKernels final : public Kernels {
 public:
     explicit CudaKernels(CudaBackend& backend) : backend_(backend) {}
 
-    Costs costs() const override {
-        return {.direct_pixel = 2,
-                .direct_tap = 0.045,
-                .tile_row = {5, 5, 5, 5, 5},
-                .tile_column = {3, 3, 3, 3, 3},
-                .whole_image_pixel = 30};
+    Costs costs(Shape taps) const override {
+        return {.direct_pixel = direct_cost(taps),
+                .tile_row = {6.8, 6.5, 5.6, 5.8, 6.0},
+                .tile_column = {3.0, 3.1, 3.1, 3.1, 4.2},
+                .packed_pixel = 32,
+                .real_pixel = 45};
     }
 
     void measure_levels(ImagesView<const float> images, float* levels) override {

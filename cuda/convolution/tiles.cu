@@ -1,8 +1,7 @@
 // Three passes: pad and transform rows; transform, multiply and transform columns; transform and crop rows.
 // A strip is a column of tiles of one image. Tiles that overlap share the transforms of their rows.
-#include <cstdlib>
-
 #include "backend/buffer.h"
+#include "core/error.h"
 #include "cuda/check.h"
 #include "cuda/convolution/filters.h"
 
@@ -192,14 +191,7 @@ public:
         const Tiling tiling(job.result.shape, taps_shape_, tile_);
         const size_t strips = job.result.count * tiling.across.tiles;
         const size_t strip_values = static_cast<size_t>(tile_.width) * (tiling.down.inputs + tiling.down.outputs);
-        const char* tune = std::getenv("TUNE_WORK");
-        const size_t most_work_bytes = size_t(tune ? std::atoi(tune) : 256) << 20;
-        const size_t group =
-            std::clamp<size_t>(most_work_bytes / sizeof(Complex) / strip_values, 1, std::min(strips, most_grid_layers));
-        if (work_.size() < group * strip_values) {
-            work_ = {};
-            work_ = Buffer<Complex>(backend_, group * strip_values);
-        }
+        const size_t group = reserve(std::min(strips, most_grid_layers), strip_values);
         const Strips padded{work_.data(), tiling.down.inputs};
         const Strips filtered{work_.data() + group * tile_.width * padded.rows, tiling.down.outputs};
         for (size_t first = 0; first < strips; first += group) {
@@ -212,6 +204,21 @@ public:
 
 private:
     enum class Way { in, out };
+
+    /// Returns how many strips fit at a time. Long launches beat short ones whose strips would stay in the cache.
+    size_t reserve(size_t strips, size_t strip_values) {
+        const size_t wanted = std::clamp<size_t>(most_work_values_ / strip_values, 1, strips);
+        if (work_.size() >= wanted * strip_values) return wanted;
+        work_ = {};
+        try {
+            work_ = Buffer<Complex>(backend_, wanted * strip_values);
+        } catch (const OutOfDeviceMemory&) {
+            if (wanted == 1) throw;
+            most_work_values_ = wanted / 2 * strip_values;
+            return reserve(strips, strip_values);
+        }
+        return wanted;
+    }
 
     static const Complex* values_of(const Buffer<std::complex<float>>& twiddles) {
         return reinterpret_cast<const Complex*>(twiddles.data());
@@ -242,6 +249,7 @@ private:
     Buffer<std::complex<float>> twiddles_down_;
     Buffer<Complex> spectrum_;
     Buffer<Complex> work_;
+    size_t most_work_values_ = (size_t{1} << 30) / sizeof(Complex);
 };
 
 }  // namespace

@@ -41,9 +41,10 @@ Shape padded_shape(Shape result, Shape taps) {
 
 double predicted_time(const Algorithm& algorithm, Shape result, Shape taps, const Costs& costs) {
     const auto pixels = [](Shape shape) { return static_cast<double>(shape.pixels()); };
-    if (algorithm.kind == Kind::direct) return pixels(result) * (costs.direct_pixel + pixels(taps) * costs.direct_tap);
+    if (algorithm.kind == Kind::direct) return pixels(result) * costs.direct_pixel;
     if (algorithm.kind == Kind::tiles) return tile_time(algorithm.radices, result, taps, costs);
-    return pixels(padded_shape(result, taps)) * costs.whole_image_pixel;
+    return pixels(padded_shape(result, taps)) *
+           (algorithm.kind == Kind::packed ? costs.packed_pixel : costs.real_pixel);
 }
 
 Algorithm fastest_algorithm(Method method, Shape result, Shape taps, const Costs& costs) {

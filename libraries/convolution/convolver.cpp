@@ -30,7 +30,7 @@ Convolver::Convolver(Backend& backend, ImagesView<const float> kernel, Shape ima
 
 Convolver::Convolver(Backend& backend, const Taps& taps, Shape result, Method method)
     : Convolver(backend, taps, result,
-                fastest_algorithm(method, result, taps.shape, backend.convolution_kernels()->costs())) {}
+                fastest_algorithm(method, result, taps.shape, backend.convolution_kernels()->costs(taps.shape))) {}
 
 Convolver::Convolver(Backend& backend, const Taps& taps, Shape result, const Algorithm& algorithm)
     : backend_(backend),

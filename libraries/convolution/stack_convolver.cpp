@@ -87,7 +87,7 @@ void StackConvolver::read_band(size_t image, int top, ImagesView<float> band) co
             continue;
         }
         // Rows that follow, repeat or mirror each other are read at one go: some formats decode an image for each read.
-        const int step = std::ranges::max({1, 0, -1}, {}, length_of_run);
+        const int step = std::max({1, 0, -1}, [&](int a, int b) { return length_of_run(a) < length_of_run(b); });
         run = length_of_run(step);
         const auto row = [&](ptrdiff_t index) { return pixels + index * width; };
         images_.read_lines(image, step < 0 ? line - run + 1 : line, step == 0 ? 1 : run, pixels);

@@ -84,10 +84,10 @@ public:
 
     void read(size_t first, ImagesView<float> images) const override {
         const size_t run = dataset_.empty() ? 1 : images.count;
-        for (size_t i = 0; i < images.count; i += run) read_lines(first + i, run, 0, shape().height, images.image(i));
+        for (size_t i = 0; i < images.count; i += run) read_block(first + i, run, 0, shape().height, images.image(i));
     }
 
-    void read_line(size_t index, int y, float* pixels) const override { read_lines(index, 1, y, 1, pixels); }
+    void read_line(size_t index, int y, float* pixels) const override { read_block(index, 1, y, 1, pixels); }
 
 private:
     struct Open {
@@ -132,7 +132,7 @@ private:
         return plain_offset(dataset, path());
     }
 
-    void read_lines(size_t first, size_t images, hsize_t y, hsize_t lines, float* pixels) const {
+    void read_block(size_t first, size_t images, hsize_t y, hsize_t lines, float* pixels) const {
         const bool is_eman = dataset_.empty();
         if (const haddr_t offset = offsets_[is_eman ? first : 0]; offset != HADDR_UNDEF) {
             const size_t line_bytes = sizeof(float) * shape().width;

@@ -21,12 +21,12 @@ protected:
     /// One algorithm of each kind.
     std::vector<Algorithm> kinds_for(const Taps& taps, Shape image) const {
         std::vector<Algorithm> all = algorithms_for(taps.shape);
-        const Costs costs = backend().convolution_kernels()->costs();
+        const Costs costs = backend().convolution_kernels()->costs(taps.shape);
         const auto order = [&](const Algorithm& a) {
             return std::pair(a.kind, predicted_time(a, image, taps.shape, costs));
         };
-        std::ranges::sort(all, {}, order);
-        all.erase(std::ranges::unique(all, {}, &Algorithm::kind).begin(), all.end());
+        std::sort(all.begin(), all.end(), [&](auto a, auto b) { return order(a) < order(b); });
+        all.erase(std::unique(all.begin(), all.end(), [](auto a, auto b) { return a.kind == b.kind; }), all.end());
         return all;
     }
 
@@ -101,6 +101,21 @@ TEST_P(Convolution, IsRightOnEveryShapeOfTile) {
         const Algorithm algorithm{Kind::tiles, {tile_radices[i], tile_radices[(i + 1) % tile_radices.size()]}};
         EXPECT_LT(relative_error(convolved_by(algorithm, images, taps), truth, stride), error_limit)
             << to_string(algorithm);
+    }
+}
+
+TEST_P(Convolution, SumsEverySmallShapeDirectly) {
+    for (const int width : {400, 401}) {
+        const Pictures images = random_pictures({width, 140}, 2, 33);
+        const Options options{.border = Border::wrap, .method = Method::direct};
+        for (const Shape shape :
+             {Shape{3, 3}, {4, 5}, {7, 7}, {9, 8}, {11, 11}, {13, 12}, {20, 20}, {50, 1}, {2, 50}}) {
+            const Pictures kernel = random_pictures(shape, 1, 34);
+            EXPECT_LT(relative_error(convolved(backend(), images, kernel, options),
+                                     true_convolution(images, kernel, options, 7), 7),
+                      error_limit)
+                << to_string(shape);
+        }
     }
 }
 

@@ -16,7 +16,9 @@ CORRAL_UNROLLED Complex operator-(const Complex& a, const Complex& b) { return {
 CORRAL_UNROLLED Complex operator*(const Complex& a, const Complex& b) {
     return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
-CORRAL_UNROLLED Complex scaled(const Complex& a, float factor) { return {a.re * constant(factor), a.im * constant(factor)}; }
+CORRAL_UNROLLED Complex scaled(const Complex& a, float factor) {
+    return {a.re * constant(factor), a.im * constant(factor)};
+}
 /// conj(a) b
 CORRAL_UNROLLED Complex conjugate_times(const Complex& a, const Complex& b) {
     return {a.re * b.re + a.im * b.im, a.re * b.im - a.im * b.re};

@@ -32,11 +32,12 @@ inline Filtering padding_of(ImagesView<const float> taps) {
 /// Measured times in picoseconds, from which the fastest algorithm is chosen. Only their ratios matter.
 struct Costs {
     double direct_pixel;
-    double direct_tap;
     /// For one pass over one complex value of a tile, by radix.
     std::array<double, tile_radices.size()> tile_row;
     std::array<double, tile_radices.size()> tile_column;
-    double whole_image_pixel;
+    /// For each pixel of a padded whole image.
+    double packed_pixel;
+    double real_pixel;
 };
 
 /// Images and taps are in device memory. A filter keeps no reference to its taps, once the queue has finished.
@@ -44,7 +45,7 @@ class Kernels {
 public:
     virtual ~Kernels() = default;
 
-    virtual Costs costs() const = 0;
+    virtual Costs costs(Shape taps) const = 0;
     virtual void measure_levels(ImagesView<const float> images, float* levels) = 0;
 
     virtual std::unique_ptr<Filter> direct_filter(ImagesView<const float> taps) = 0;

@@ -112,12 +112,12 @@ class CpuKernels final : public Kernels {
 public:
     explicit CpuKernels(int threads) : threads_(threads) {}
 
-    Costs costs() const override {
-        return {.direct_pixel = 120,
-                .direct_tap = 7.8,
+    Costs costs(Shape taps) const override {
+        return {.direct_pixel = 120 + 7.8 * static_cast<double>(taps.pixels()),
                 .tile_row = {750, 700, 700, 760, 880},
                 .tile_column = {300, 330, 360, 430, 560},
-                .whole_image_pixel = 10000};
+                .packed_pixel = 12000,
+                .real_pixel = 10000};
     }
 
     void measure_levels(ImagesView<const float> images, float* levels) override {
