@@ -16,6 +16,12 @@ using convolution::Filtering;
 constexpr int run = 4;
 constexpr Shape patch{32 * run, 32};
 
+/// Taps that fit here travel as an argument, which instructions read at no cost.
+struct FewTaps {
+    static constexpr int side = 13;
+    float rows[side][side];
+};
+
 /// Taps are applied in pieces whose size the compiler knows, filled up with zeros. With `Many` pieces, their sums are
 /// added in double precision.
 template <int Width, int Height, bool Many>
@@ -88,7 +94,7 @@ struct Piece {
 
     /// Each line of pixels is loaded once, and serves every row of results that it lies under.
     template <int Line = 0>
-    __device__ __forceinline__ void add_lines(float (&sums)[thread_rows][run], float level) const {
+    __device__ __forceinline__ void add_lines(float (&sums)[thread_rows][run], const FewTaps& few, float level) const {
         float values[run + Width - 1];
 #pragma unroll
         for (int i = 0; i < run + Width - 1; ++i)
@@ -100,13 +106,14 @@ struct Piece {
 #pragma unroll
             for (int j = 0; j < Width; ++j)
 #pragma unroll
-                for (int i = 0; i < run; ++i) sums[row][i] += element(taps[Line - row], j) * values[i + j];
-        if constexpr (Line + 1 < Height + thread_rows - 1) add_lines<Line + 1>(sums, level);
+                for (int i = 0; i < run; ++i)
+                    sums[row][i] += (Many ? element(taps[Line - row], j) : few.rows[Line - row][j]) * values[i + j];
+        if constexpr (Line + 1 < Height + thread_rows - 1) add_lines<Line + 1>(sums, few, level);
     }
 
-    __device__ __forceinline__ void add_to(Total (&totals)[thread_rows][run], float level) const {
+    __device__ __forceinline__ void add_to(Total (&totals)[thread_rows][run], const FewTaps& few, float level) const {
         float sums[thread_rows][run] = {};
-        add_lines(sums, level);
+        add_lines(sums, few, level);
 #pragma unroll
         for (int row = 0; row < thread_rows; ++row)
 #pragma unroll
@@ -141,8 +148,8 @@ __device__ void store(const Filtering& job, size_t image, int x, int y, const To
 }
 
 template <int Width, int Height, bool Many>
-__global__ void __launch_bounds__(32 * Piece<Width, Height, Many>::warps, 2)
-    sum_patches(Filtering job, ImagesView<const float> taps, size_t first_image) {
+__global__ void __launch_bounds__(32 * Piece<Width, Height, Many>::warps, Many ? 2 : 4)
+    sum_patches(Filtering job, ImagesView<const float> taps, FewTaps few, size_t first_image) {
     using Staged = Piece<Width, Height, Many>;
     __shared__ Staged piece;
     const size_t image = first_image + blockIdx.z;
@@ -157,17 +164,17 @@ __global__ void __launch_bounds__(32 * Piece<Width, Height, Many>::warps, 2)
         for (int left = 0; left < (Many ? taps.shape.width : 1); left += Width) {
             piece.stage_pixels(job, image, x + left, y + top);
             __pipeline_commit();
-            piece.stage_taps(taps, left, top);
+            if constexpr (Many) piece.stage_taps(taps, left, top);
             __pipeline_wait_prior(0);
             __syncthreads();
-            piece.add_to(totals, level);
+            piece.add_to(totals, few, level);
             if constexpr (Many) __syncthreads();
         }
     store(job, image, x + threadIdx.x * run, y + threadIdx.y * Staged::thread_rows, totals);
 }
 
 struct Variant {
-    void (*kernel)(Filtering, ImagesView<const float>, size_t);
+    void (*kernel)(Filtering, ImagesView<const float>, FewTaps, size_t);
     Shape piece;
     bool many;
     int warps;
@@ -197,6 +204,9 @@ public:
     DirectFilter(CudaBackend& backend, ImagesView<const float> taps)
         : backend_(backend), taps_(backend, taps.size()), shape_(taps.shape), variant_(fastest_variant(taps.shape)) {
         backend.copy(taps_.data(), taps.data, taps_.bytes());
+        if (variant_.many) return;
+        const std::vector<float> values = taps_.download();
+        for (int y = 0; y < shape_.height; ++y) std::copy_n(&values[y * shape_.width], shape_.width, few_.rows[y]);
     }
 
     void apply(const Filtering& job) override {
@@ -204,7 +214,7 @@ public:
             const dim3 grid(divide_rounding_up(job.result.shape.width, patch.width),
                             divide_rounding_up(job.result.shape.height, patch.height),
                             std::min(most_grid_layers, job.result.count - first));
-            variant_.kernel<<<grid, dim3(32, variant_.warps), 0, backend_.stream()>>>(job, {taps_.data(), shape_},
+            variant_.kernel<<<grid, dim3(32, variant_.warps), 0, backend_.stream()>>>(job, {taps_.data(), shape_}, few_,
                                                                                       first);
             check_launch("convolving directly");
         }
@@ -215,6 +225,7 @@ private:
     Buffer<float> taps_;
     Shape shape_;
     Variant variant_;
+    FewTaps few_{};
 };
 
 }  // namespace
