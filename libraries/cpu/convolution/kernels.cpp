@@ -1,11 +1,10 @@
 #include "backend/convolution/kernels.h"
 
 #include <omp.h>
-#include <sys/mman.h>
 
-#include <cstdlib>
 #include <vector>
 
+#include "backend/buffer.h"
 #include "cpu/convolution/vector_kernels.h"
 #include "cpu/cpu_backend.h"
 
@@ -14,52 +13,30 @@ namespace {
 
 using namespace convolution;
 
-/// Uninitialised floats, on huge pages where the system has them: a tile is swept in both directions.
-class Scratch {
-public:
-    explicit Scratch(size_t floats) {
-        constexpr size_t huge_page = size_t{2} << 20;
-        const bool large = floats * sizeof(float) >= huge_page / 2;
-        const size_t alignment = large ? huge_page : sizeof(Complex) * widest_vector;
-        const size_t bytes = round_up(floats * sizeof(float), alignment);
-        data_.reset(static_cast<float*>(std::aligned_alloc(alignment, bytes)));
-        if (!data_) throw std::bad_alloc();
-        if (large) madvise(data_.get(), bytes, MADV_HUGEPAGE);
-    }
-
-    float* data() const { return data_.get(); }
-
-private:
-    struct Free {
-        void operator()(float* data) const { std::free(data); }
-    };
-    std::unique_ptr<float, Free> data_;
-};
-
 /// Threads with scratch memory of their own.
 class Workers {
 public:
-    Workers(int threads, size_t scratch_floats) : threads_(threads), scratch_floats_(scratch_floats) {}
+    Workers(CpuBackend& backend, size_t scratch_floats) : backend_(backend), scratch_floats_(scratch_floats) {}
 
     /// Calls `body(task, scratch)`, which must not throw.
     template <typename Body>
     void run(size_t tasks, Body body) {
-        const size_t threads = std::min<size_t>(threads_, tasks);
-        while (scratch_.size() < threads) scratch_.emplace_back(scratch_floats_);
+        const size_t threads = std::min<size_t>(backend_.threads(), tasks);
+        while (scratch_.size() < threads) scratch_.emplace_back(backend_, scratch_floats_);
 #pragma omp parallel for schedule(guided) num_threads(threads)
         for (size_t task = 0; task < tasks; ++task) body(task, scratch_[omp_get_thread_num()].data());
     }
 
 private:
-    int threads_;
+    CpuBackend& backend_;
     size_t scratch_floats_;
-    std::vector<Scratch> scratch_;
+    std::vector<Buffer<float>> scratch_;
 };
 
 class DirectFilter final : public Filter {
 public:
-    DirectFilter(ImagesView<const float> taps, int threads)
-        : taps_(taps.data, taps.image(1)), shape_(taps.shape), workers_(threads, direct_scratch_floats(taps.shape)) {}
+    DirectFilter(CpuBackend& backend, ImagesView<const float> taps)
+        : taps_(taps.data, taps.image(1)), shape_(taps.shape), workers_(backend, direct_scratch_floats(taps.shape)) {}
 
     void apply(const Filtering& job) override {
         const Shape result = job.result.shape;
@@ -82,13 +59,13 @@ private:
 
 class TileFilter final : public Filter {
 public:
-    TileFilter(ImagesView<const float> taps, TileRadices radices, int threads)
+    TileFilter(CpuBackend& backend, ImagesView<const float> taps, TileRadices radices)
         : taps_shape_(taps.shape),
           twiddles_across_(tile_twiddles(radices.across)),
           twiddles_down_(tile_twiddles(radices.down)),
           plan_{radices, twiddles_across_.data(), twiddles_down_.data(), nullptr},
-          spectrum_(plan_.tile_floats()),
-          workers_(threads, plan_.scratch_floats()) {
+          spectrum_(backend, plan_.tile_floats()),
+          workers_(backend, plan_.scratch_floats()) {
         plan_.spectrum = spectrum_.data();
         workers_.run(1, [&](size_t /*task*/, float* scratch) { transform_taps(plan_, taps, scratch); });
     }
@@ -104,13 +81,13 @@ private:
     std::vector<std::complex<float>> twiddles_across_;
     std::vector<std::complex<float>> twiddles_down_;
     TilePlan plan_;
-    Scratch spectrum_;
+    Buffer<float> spectrum_;
     Workers workers_;
 };
 
 class CpuKernels final : public Kernels {
 public:
-    explicit CpuKernels(int threads) : threads_(threads) {}
+    explicit CpuKernels(CpuBackend& backend) : backend_(backend) {}
 
     Costs costs(Shape taps) const override {
         return {.direct_pixel = 120 + 7.8 * static_cast<double>(taps.pixels()),
@@ -125,11 +102,11 @@ public:
     }
 
     std::unique_ptr<Filter> direct_filter(ImagesView<const float> taps) override {
-        return std::make_unique<DirectFilter>(taps, threads_);
+        return std::make_unique<DirectFilter>(backend_, taps);
     }
 
     std::unique_ptr<Filter> tile_filter(ImagesView<const float> taps, TileRadices radices) override {
-        return std::make_unique<TileFilter>(taps, radices, threads_);
+        return std::make_unique<TileFilter>(backend_, taps, radices);
     }
 
     void pad(const Filtering& job, size_t first, ImagesView<float> padded) override {
@@ -156,18 +133,16 @@ public:
 private:
     template <typename Body>
     void for_each_row(size_t images, int rows, Body body) const {
-#pragma omp parallel for collapse(2) num_threads(threads_)
+#pragma omp parallel for collapse(2) num_threads(backend_.threads())
         for (size_t image = 0; image < images; ++image)
             for (int y = 0; y < rows; ++y) body(image, y);
     }
 
-    int threads_;
+    CpuBackend& backend_;
 };
 
 }  // namespace
 
-std::unique_ptr<convolution::Kernels> CpuBackend::convolution_kernels() {
-    return std::make_unique<CpuKernels>(threads_);
-}
+std::unique_ptr<convolution::Kernels> CpuBackend::convolution_kernels() { return std::make_unique<CpuKernels>(*this); }
 
 }  // namespace corral::cpu
