@@ -26,7 +26,7 @@ static_assert(direct_patch.height % block_rows == 0);
 constexpr int most_terms = 256;
 
 /// The rows of a patch are too short for the hardware to fetch ahead.
-constexpr ptrdiff_t rows_ahead = 1;
+constexpr ptrdiff_t rows_ahead = 2;
 
 using Block = std::array<Vector, block_rows>;
 

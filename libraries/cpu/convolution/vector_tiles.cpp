@@ -67,15 +67,11 @@ public:
         for (ptrdiff_t i = 0; i < radix_; ++i) plain_(line + i, pitch_, nullptr);
     }
 
-    /// Both ways, with the product between them. Meanwhile it fetches the taps, and the line that follows in memory.
+    /// Both ways, with the product between them.
     void filter(Complex* line, const Complex* taps) const {
-        for (ptrdiff_t i = 0; i < radix_; ++i) {
-            fetch_row(taps + i * pitch_);
-            twiddled_(line + i, pitch_, twiddles_ + i * radix_);
-        }
+        for (ptrdiff_t i = 0; i < radix_; ++i) twiddled_(line + i, pitch_, twiddles_ + i * radix_);
         for (ptrdiff_t i = 0; i < radix_; ++i, taps += pitch_) {
             Complex* row = line + i * pitch_;
-            fetch_row(row + storage());
             plain_(row, 1, nullptr);
             for (int j = 0; j < radix_; ++j) row[j] = conjugate_times(row[j], taps[j]);
             twiddled_(row, 1, twiddles_ + i * radix_);
@@ -85,11 +81,6 @@ public:
 
 private:
     using Step = void (*)(Complex*, ptrdiff_t, const std::complex<float>*);
-
-    void fetch_row(const Complex* row) const {
-        const auto* values = reinterpret_cast<const float*>(row);
-        for (int i = 0; i < 2 * lanes * radix_; i += widest_vector) __builtin_prefetch(values + i, 0, 2);
-    }
 
     int radix_;
     ptrdiff_t pitch_;
