@@ -242,16 +242,16 @@ TEST_P(Convolution, GivesItsMemoryBackAfterManySizes) {
     const Pictures kernel = random_pictures({9, 9}, 1, 30);
     const auto convolve_sizes = [&](int first) {
         for (int i = 0; i < 200; ++i) {
-            const Pictures image{{first + i, 250}, std::vector<float>(static_cast<size_t>(first + i) * 250, 1)};
+            const Pictures image{{first + i, 20}, std::vector<float>(static_cast<size_t>(first + i) * 20, 1)};
             const Taps taps(kernel.view(), image.shape, {});
             const std::vector<Algorithm> kinds = kinds_for(taps, image.shape);
             convolved_by(kinds[i % kinds.size()], image, taps);
         }
     };
-    convolve_sizes(100);  // The libraries load their code on first use.
+    convolve_sizes(700);  // The libraries load their code on first use.
     const double before = bytes_in_use();
-    convolve_sizes(101);
-    EXPECT_LT(bytes_in_use() - before, 8e6);  // Keeping each size's buffers would take 60 MB.
+    convolve_sizes(701);
+    EXPECT_LT(bytes_in_use() - before, 4e6);  // Keeping each size's working memory would take 30 MB.
 }
 
 class ConvolutionOnGpu : public GpuTest {};

@@ -111,20 +111,21 @@ public:
 
     void pad(const Filtering& job, size_t first, ImagesView<float> padded) override {
         const int width = padded.shape.width;
-        for_each_row(padded.count, padded.shape.height, [&](size_t image, int y) {
+        for_each_row(padded.count, padded.shape, [&](size_t image, int y) {
             read_padded(job, {first + image, 0, y, {width, 1}}, padded.image(image) + ptrdiff_t{y} * width, width);
         });
     }
 
     void modulate(const Modulation& modulation) override {
-        for_each_row(modulation.spectra.count, modulation.rows(), [modulation](size_t image, int y) {
-            for (int x = 0; x < modulation.spectra.shape.width; ++x) modulation.apply(image, x, y);
+        const int width = modulation.spectra.shape.width;
+        for_each_row(modulation.spectra.count, {width, modulation.rows()}, [modulation, width](size_t image, int y) {
+            for (int x = 0; x < width; ++x) modulation.apply(image, x, y);
         });
     }
 
     void crop(ImagesView<const float> padded, const Filtering& job, size_t first) override {
         const ptrdiff_t pitch = padded.shape.width;
-        for_each_row(padded.count, job.result.shape.height, [&](size_t image, int y) {
+        for_each_row(padded.count, job.result.shape, [&](size_t image, int y) {
             write_result(job, {first + image, 0, y, {job.result.shape.width, 1}}, padded.image(image) + y * pitch,
                          pitch);
         });
@@ -132,10 +133,11 @@ public:
 
 private:
     template <typename Body>
-    void for_each_row(size_t images, int rows, Body body) const {
-#pragma omp parallel for collapse(2) num_threads(backend_.threads())
+    void for_each_row(size_t images, Shape shape, Body body) const {
+        constexpr size_t least_for_threads = 1 << 16;
+#pragma omp parallel for collapse(2) if (images * shape.pixels() >= least_for_threads) num_threads(backend_.threads())
         for (size_t image = 0; image < images; ++image)
-            for (int y = 0; y < rows; ++y) body(image, y);
+            for (int y = 0; y < shape.height; ++y) body(image, y);
     }
 
     CpuBackend& backend_;
