@@ -44,6 +44,13 @@ private:
     Buffer<float> results_;
 };
 
+/// A Convolver waits for its result, so that measure() would time a second wait.
+template <typename Call>
+void repeat(benchmark::State& state, const Call& call) {
+    call();
+    for ([[maybe_unused]] const auto iteration : state) call();
+}
+
 template <typename Choice>
 void measure_prepared(benchmark::State& state, On on, Choice choice) {
     const auto backend = open(state, on);
@@ -51,7 +58,7 @@ void measure_prepared(benchmark::State& state, On on, Choice choice) {
     Problem problem(state, *backend);
     Convolver convolver(*backend, problem.taps(), problem.shape(), choice);
     state.SetLabel(to_string(convolver.algorithm()));
-    measure(state, *backend, [&] { problem.solve_with(convolver); });
+    repeat(state, [&] { problem.solve_with(convolver); });
 }
 
 void convolve_prepared(benchmark::State& state, On on) { measure_prepared(state, on, Method::automatic); }
@@ -66,7 +73,7 @@ void convolve_once(benchmark::State& state, On on) {
     const auto backend = open(state, on);
     if (!backend) return;
     Problem problem(state, *backend);
-    measure(state, *backend, [&] {
+    repeat(state, [&] {
         Convolver convolver(*backend, problem.taps(), problem.shape(), Method::automatic);
         problem.solve_with(convolver);
     });

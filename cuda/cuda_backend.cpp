@@ -11,7 +11,10 @@ CudaBackend::CudaBackend(int device, unsigned stream_flags) : device_(device) {
     check(cudaStreamCreateWithFlags(&stream_, stream_flags), "creating a stream");
 }
 
-CudaBackend::~CudaBackend() { cudaStreamDestroy(stream_); }
+CudaBackend::~CudaBackend() {
+    host_flag_ = {};
+    cudaStreamDestroy(stream_);
+}
 
 void CudaBackend::make_current() const { check(cudaSetDevice(device_), "selecting the GPU"); }
 
@@ -24,6 +27,11 @@ int CudaBackend::attribute(cudaDeviceAttr which) const {
     int value = 0;
     check(cudaDeviceGetAttribute(&value, which, device_), "querying the GPU");
     return value;
+}
+
+int* CudaBackend::host_flag() {
+    if (host_flag_.size() == 0) host_flag_ = Buffer<int>(*this, 1, Memory::staging);
+    return host_flag_.data();
 }
 
 std::string CudaBackend::name() const {

@@ -2,7 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "backend/backend.h"
+#include "backend/buffer.h"
 
 namespace corral::cuda {
 
@@ -18,6 +18,9 @@ public:
     /// Does the same, and returns the stream to launch on.
     cudaStream_t stream() const;
     int attribute(cudaDeviceAttr which) const;
+    /// A word of staging memory for whichever operation is running. Pinning one for each would take longer than most
+    /// do.
+    int* host_flag();
 
     std::string name() const override;
     bool shares_host_memory() const override { return false; }
@@ -40,6 +43,7 @@ public:
 private:
     int device_;
     cudaStream_t stream_ = nullptr;
+    Buffer<int> host_flag_;
 };
 
 }  // namespace corral::cuda

@@ -184,7 +184,7 @@ struct Variant {
         const double pieces =
             1.0 * divide_rounding_up(taps.width, piece.width) * divide_rounding_up(taps.height, piece.height);
         if (pieces > 1 && !many) return std::numeric_limits<double>::infinity();
-        return 1.5 + pieces * ((many ? 1.5 : 0) + 0.04 * static_cast<double>(piece.pixels()));
+        return 1.3 + pieces * ((many ? 1.5 : 0) + 0.036 * static_cast<double>(piece.pixels()));
     }
 };
 

@@ -67,6 +67,8 @@ public:
                 .real_pixel = 45};
     }
 
+    int* flag() override { return backend_.host_flag(); }
+
     void measure_levels(ImagesView<const float> images, float* levels) override {
         take_levels<<<divide_rounding_up<size_t>(images.count, 32), 32, 0, backend_.stream()>>>(images, levels);
         check_launch("measuring the levels of images");

@@ -41,8 +41,7 @@ Convolver::Convolver(Backend& backend, const Taps& taps, Shape result, const Alg
       anchor_(taps.anchor),
       border_(taps.border),
       gain_(static_cast<float>(taps.sum)),
-      removes_levels_(cancels_offsets(taps)),
-      spoiled_(backend, 1, Memory::staging) {
+      removes_levels_(cancels_offsets(taps)) {
     const Buffer<float> values(backend, taps.values);
     const ImagesView<const float> view{values.data(), taps.shape};
     if (algorithm.kind == Algorithm::Kind::direct)
@@ -78,16 +77,17 @@ void Convolver::run(ImagesView<const float> images, ImagesView<float> result, in
         if (levels_.size() < images.count) levels_ = Buffer<float>(backend_, images.count);
         kernels_->measure_levels(images, levels_.data());
     }
-    *spoiled_.data() = 0;
+    int* spoiled = kernels_->flag();
+    *spoiled = 0;
     filter_->apply({.images = images,
                     .result = result,
                     .across = {images.shape.width, anchor_.x, border_},
                     .down = {images.shape.height, top_margin, border_},
                     .levels = levels_.data(),
                     .gain = gain_,
-                    .spoiled = spoiled_.data()});
+                    .spoiled = spoiled});
     backend_.wait();
-    if (*spoiled_.data() != 0) explain_spoiled_result(images);
+    if (*spoiled != 0) explain_spoiled_result(images);
 }
 
 void Convolver::explain_spoiled_result(ImagesView<const float> images) const {

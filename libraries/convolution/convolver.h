@@ -40,7 +40,6 @@ private:
     bool removes_levels_;
     std::unique_ptr<Filter> filter_;
     Buffer<float> levels_;
-    Buffer<int> spoiled_;
 };
 
 /// Convolves once. `kernel` is in host memory, `images` and `result` in device memory.

@@ -3,10 +3,8 @@
 #include <fmt/core.h>
 #include <hwy/targets.h>
 #include <omp.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <cstring>
 #include <new>
 
@@ -14,9 +12,8 @@
 
 namespace corral::cpu {
 namespace {
-constexpr size_t cache_line = 64;
-constexpr size_t huge_page = size_t{2} << 20;
-}  // namespace
+constexpr std::align_val_t cache_line{64};
+}
 
 CpuBackend::CpuBackend(int threads) : threads_(threads > 0 ? threads : omp_get_max_threads()) {
     // Highway numbers the better targets lower.
@@ -31,16 +28,9 @@ size_t CpuBackend::free_bytes() const { return sysconf(_SC_PHYS_PAGES) / 2 * sys
 
 std::unique_ptr<Backend> CpuBackend::another_queue() const { return std::make_unique<CpuBackend>(threads_); }
 
-void* CpuBackend::allocate(size_t bytes, Memory /*memory*/) {
-    // Huge pages spare most page faults, and most misses of the TLB on a walk down an image.
-    const size_t alignment = bytes >= huge_page ? huge_page : cache_line;
-    void* data = nullptr;
-    if (posix_memalign(&data, alignment, bytes) != 0) throw std::bad_alloc();
-    if (alignment == huge_page) madvise(data, bytes, MADV_HUGEPAGE);
-    return data;
-}
+void* CpuBackend::allocate(size_t bytes, Memory /*memory*/) { return ::operator new(bytes, cache_line); }
 
-void CpuBackend::release(void* data, Memory /*memory*/) noexcept { std::free(data); }
+void CpuBackend::release(void* data, Memory /*memory*/) noexcept { ::operator delete(data, cache_line); }
 
 void CpuBackend::copy(void* to, const void* from, size_t bytes) {
     if (bytes > 0) std::memmove(to, from, bytes);

@@ -54,7 +54,7 @@ struct Filtering {
     /// If not null, a value for each image that is taken off before filtering, and put back times `gain` after.
     const float* levels = nullptr;
     float gain = 0;
-    /// Set to 1 if a result is not finite. Staging memory.
+    /// Set to 1 if a result is not finite.
     int* spoiled = nullptr;
 
     HOST_DEVICE float level(size_t image) const { return levels == nullptr ? 0 : levels[image]; }

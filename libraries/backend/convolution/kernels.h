@@ -46,6 +46,8 @@ public:
     virtual ~Kernels() = default;
 
     virtual Costs costs(Shape taps) const = 0;
+    /// For Filtering::spoiled: both the host and the device can write to it.
+    virtual int* flag() = 0;
     virtual void measure_levels(ImagesView<const float> images, float* levels) = 0;
 
     virtual std::unique_ptr<Filter> direct_filter(ImagesView<const float> taps) = 0;

@@ -97,6 +97,8 @@ public:
                 .real_pixel = 10000};
     }
 
+    int* flag() override { return &flag_; }
+
     void measure_levels(ImagesView<const float> images, float* levels) override {
         for (size_t i = 0; i < images.count; ++i) levels[i] = level_of(images.image(i), images.shape.pixels());
     }
@@ -141,6 +143,7 @@ private:
     }
 
     CpuBackend& backend_;
+    int flag_ = 0;
 };
 
 }  // namespace
