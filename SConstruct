@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from SCons.Scanner.C import CScanner
 from SCons.Script import (
     ARGUMENTS,
     Alias,
@@ -21,7 +22,6 @@ from SCons.Script import (
     VariantDir,
 )
 from SCons.Tool import SourceFileScanner, createObjBuilders
-from SCons.Scanner.C import CScanner
 
 VERSION = "0.1.0"
 PACKAGES = "fftw3 fftw3f fmt libhwy eigen3 hdf5 libtiff-4 libpng"

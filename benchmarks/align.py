@@ -139,7 +139,9 @@ def measure(name: str, options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("workloads", nargs="*", help=f"any of {', '.join(WORKLOADS)}; default: all that suit the backend")
+    parser.add_argument(
+        "workloads", nargs="*", help=f"any of {', '.join(WORKLOADS)}; default: all that suit the backend"
+    )
     parser.add_argument("--backend", choices=["cpu", "cuda"], default="cuda" if shutil.which("nvidia-smi") else "cpu")
     parser.add_argument("--threads", type=int, nargs="+", default=[], help="run with each of these thread counts")
     parser.add_argument("--ranks", type=int, nargs="+", default=[], help="run under mpirun with each of these counts")

@@ -4,16 +4,16 @@
 declare -A apt_packages=(
     [build]="g++ scons pkg-config libfftw3-dev libfmt-dev libhwy-dev libeigen3-dev libhdf5-dev libtiff-dev libpng-dev"
     [test]="libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev relion libopenmpi-dev openmpi-bin"
-    [lint]="clang-format clang-tidy libomp-dev shellcheck python3-venv"
-    [fuzz]="clang libclang-rt-dev libomp-dev"
+    [lint]="clang-format-14 clang-tidy-22 shellcheck python3-venv"
+    [fuzz]="clang libclang-rt-dev"
     [install-test]="cmake git"
     [scipion-test]="python3-venv python3-tk"
 )
 declare -A conda_packages=(
     [build]="gxx=13 scons pkg-config fftw fmt libhwy eigen hdf5 libtiff libpng zlib"
     [test]="gtest gmock rapidcheck benchmark openmpi"
-    [lint]="clang-tools=14 llvm-openmp shellcheck"
-    [fuzz]="clangxx compiler-rt llvm-openmp"
+    [lint]="clang-format-14 clang-tools=22 shellcheck"
+    [fuzz]="clangxx compiler-rt"
     [install-test]="cmake make git"
     [scipion-test]="python=3.11 tk"
 )

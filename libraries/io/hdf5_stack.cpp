@@ -29,12 +29,27 @@ bool holds_images(hid_t dataset) {
     return (kind == H5T_INTEGER || kind == H5T_FLOAT) && (rank == 2 || rank == 3);
 }
 
-/// Where a dataset lies in `file` as a plain run of floats, or HADDR_UNDEF. Threads can read those side by side.
-haddr_t plain_offset(hid_t dataset, const std::string& file) {
-    std::string holder(file.size() + 1, '\0');  // a link may lead to another file
+/// A link may lead to another file.
+bool lies_in(hid_t dataset, const std::string& file) {
+    std::string holder(file.size() + 1, '\0');
     holder.resize(std::max<ssize_t>(0, H5Fget_name(dataset, holder.data(), holder.size())));
-    return holder == file && H5Tequal(Id(H5Dget_type(dataset)), H5T_NATIVE_FLOAT) > 0 ? H5Dget_offset(dataset)
-                                                                                      : HADDR_UNDEF;
+    return holder == file;
+}
+
+/// How a dataset's numbers are stored, if we can decode them ourselves.
+std::optional<PixelType> pixel_type_of(hid_t type) {
+    using enum PixelType;
+    const size_t bytes = H5Tget_size(type);
+    if (H5Tget_precision(type) != 8 * bytes) return std::nullopt;
+    if (H5Tget_class(type) == H5T_FLOAT) {
+        for (const auto& [known, bias] : {std::pair{float16, 15U}, {float32, 127U}, {float64, 1023U}})
+            if (stored_bytes(known, 1) == bytes && H5Tget_ebias(type) == bias) return known;
+        return std::nullopt;
+    }
+    const bool is_signed = H5Tget_sign(type) == H5T_SGN_2;
+    for (const PixelType known : is_signed ? std::array{int8, int16, int32} : std::array{uint8, uint16, uint32})
+        if (stored_bytes(known, 1) == bytes) return known;
+    return std::nullopt;
 }
 
 /// The only dataset of rank 3 or, if there is none, the only one of rank 2.
@@ -60,8 +75,7 @@ public:
     Hdf5Stack(const std::string& path, std::string dataset)
         : Stack(path),
           dataset_(std::move(dataset)),
-          open_([this] { return std::make_shared<Open>(open()); }),
-          bytes_([this] { return std::make_shared<File>(File::open(this->path())); }) {
+          open_([this] { return std::make_shared<Open>(open()); }) {
         const auto lock = lock_library();
         const Id file = open_file();
         const Id eman(dataset_.empty() ? H5Gopen2(file, eman_group, H5P_DEFAULT) : H5I_INVALID_HID);
@@ -69,14 +83,18 @@ public:
             H5G_info_t members{};
             check(H5Gget_info(eman, &members), path, "count its images");
             layout_ = layout_of(open_dataset(file, eman_dataset(0)));
-            for (size_t i = 0; i < members.nlinks; ++i) offsets_.push_back(check_eman_image(eman, i));
+            for (size_t i = 0; i < members.nlinks; ++i) add_eman_image(eman, i);
             layout_.count = members.nlinks;
         } else {
             if (dataset_.empty()) dataset_ = find_dataset(file, path);
-            const Id whole = open_dataset(file, dataset_);
-            layout_ = layout_of(whole);
-            offsets_ = {plain_offset(whole, path)};
+            layout_ = layout_of(open_dataset(file, dataset_));
         }
+    }
+
+    /// Where the pixels are, if they can be read without the library, which serves one thread at a time.
+    std::optional<StackLayout> plain_layout() const {
+        const bool is_plain = dataset_.empty() ? layout_.scattered.size() == size() : layout_.offset != HADDR_UNDEF;
+        return is_plain ? std::optional(layout_) : std::nullopt;
     }
 
     size_t size() const override { return layout_.count; }
@@ -118,29 +136,30 @@ private:
             throw InputError(fmt::format("{}: the dataset is not an array of [n, y, x] or [y, x] numbers", path()));
         const std::vector<hsize_t> extent = extent_of(dataset);
         const auto from_end = [&](size_t i) { return i < extent.size() ? static_cast<double>(extent.rbegin()[i]) : 1; };
-        return checked_layout(from_end(0), from_end(1), from_end(2), path());
+        StackLayout layout = checked_layout(from_end(0), from_end(1), from_end(2), path());
+        const Id stored(H5Dget_type(dataset));
+        const auto type = pixel_type_of(stored);
+        layout.type = type.value_or(layout.type);
+        layout.big_endian = H5Tget_order(stored) == H5T_ORDER_BE;
+        // The library gives no offset for a dataset that is not in one piece.
+        layout.offset = type && lies_in(dataset, path()) ? H5Dget_offset(dataset) : HADDR_UNDEF;
+        return layout;
     }
 
-    /// Returns its plain offset.
-    haddr_t check_eman_image(hid_t group, size_t index) const {
-        const Id dataset = open_dataset(group, fmt::format("{}/image", index));
-        const StackLayout own = layout_of(dataset);
+    void add_eman_image(hid_t group, size_t index) {
+        const StackLayout own = layout_of(open_dataset(group, fmt::format("{}/image", index)));
         if (own.count != 1) throw InputError(fmt::format("{}: holds a volume, not images", path()));
         if (own.shape != layout_.shape)
             throw InputError(fmt::format("{}: image {} is {}, but image 1 is {}", path(), index + 1,
                                          to_string(own.shape), to_string(layout_.shape)));
-        return plain_offset(dataset, path());
+        if (own.offset != HADDR_UNDEF && own.type == layout_.type && own.big_endian == layout_.big_endian)
+            layout_.scattered.push_back(own.offset);
     }
 
     void read_block(size_t first, size_t images, hsize_t y, hsize_t lines, float* pixels) const {
-        const bool is_eman = dataset_.empty();
-        if (const haddr_t offset = offsets_[is_eman ? first : 0]; offset != HADDR_UNDEF) {
-            const size_t line_bytes = sizeof(float) * shape().width;
-            const size_t line = (is_eman ? 0 : first * shape().height) + y;
-            return bytes_.get<File>()->read(offset + line * line_bytes, pixels, images * lines * line_bytes);
-        }
         const auto lock = lock_library();
         const auto opened = open_.get<Open>();
+        const bool is_eman = dataset_.empty();
         const Id own = is_eman ? open_dataset(opened->file, eman_dataset(first)) : Id(H5I_INVALID_HID);
         const hid_t dataset = is_eman ? own : opened->dataset;
 
@@ -156,9 +175,7 @@ private:
 
     std::string dataset_;  ///< empty in EMAN2's layout
     KeptOpen open_;
-    KeptOpen bytes_;
     StackLayout layout_;
-    std::vector<haddr_t> offsets_;  ///< plain ones, for each dataset
 };
 
 class Hdf5Writer final : public StackWriter {
@@ -229,7 +246,9 @@ private:
 }  // namespace
 
 std::unique_ptr<Stack> open_hdf5_stack(const std::string& path, const std::string& dataset) {
-    return std::make_unique<Hdf5Stack>(path, dataset);
+    auto stack = std::make_unique<Hdf5Stack>(path, dataset);
+    if (const auto layout = stack->plain_layout()) return open_uncompressed(path, *layout);
+    return stack;
 }
 
 std::unique_ptr<StackWriter> create_hdf5_stack(OutputFile& output, Shape shape, size_t count, double pixel_angstrom) {

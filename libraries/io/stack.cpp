@@ -27,11 +27,11 @@ StackLayout read_layout(const File& file, const StackName& name) {
 
 class UncompressedStack final : public Stack {
 public:
-    explicit UncompressedStack(const StackName& name)
-        : Stack(name.file), file_([this] { return std::make_shared<File>(File::open(path())); }) {
+    UncompressedStack(const std::string& name, const std::function<StackLayout(const File&)>& find_layout)
+        : Stack(name), file_([this] { return std::make_shared<File>(File::open(path())); }) {
         const auto file = file_.get<File>();
-        layout_ = read_layout(*file, name);
-        const uint64_t needed = layout_.offset_of(layout_.count) - layout_.gap;
+        layout_ = find_layout(*file);
+        const uint64_t needed = layout_.offset_of(layout_.count - 1) + layout_.image_bytes();
         if (file->size() < needed)
             throw InputError(fmt::format("{}: is truncated: {} images of {} pixels need {} bytes, but it has {}",
                                          path(), layout_.count, to_string(layout_.shape), needed, file->size()));
@@ -44,7 +44,7 @@ public:
     void read(size_t first, ImagesView<float> images) const override {
         assert(images.shape == shape() && first + images.count <= size());
         const auto file = file_.get<File>();
-        const size_t run = layout_.gap == 0 ? images.count : 1;
+        const size_t run = layout_.gap == 0 && layout_.scattered.empty() ? images.count : 1;
         for (size_t i = 0; i < images.count; i += run)
             read_pixels(*file, layout_.offset_of(first + i), run * shape().pixels(), images.image(i));
     }
@@ -78,7 +78,11 @@ std::unique_ptr<Stack> open_stack(const StackName& name) {
     if (name.format == ImageFormat::hdf5) return open_hdf5_stack(name.file, name.detail);
     if (name.format == ImageFormat::tiff) return open_tiff(name.file);
     if (name.format == ImageFormat::png) return open_png(name.file);
-    return std::make_unique<UncompressedStack>(name);
+    return std::make_unique<UncompressedStack>(name.file, [&](const File& file) { return read_layout(file, name); });
+}
+
+std::unique_ptr<Stack> open_uncompressed(const std::string& path, const StackLayout& layout) {
+    return std::make_unique<UncompressedStack>(path, [&](const File&) { return layout; });
 }
 
 }  // namespace corral::io

@@ -23,6 +23,10 @@ private:
     std::string path_;
 };
 
+struct StackLayout;
+/// Images that lie uncompressed in a file, wherever `layout` says.
+std::unique_ptr<Stack> open_uncompressed(const std::string& path, const StackLayout& layout);
+
 /// Checks the header against the size of the file. However many stacks there are, only a few hundred stay open.
 std::unique_ptr<Stack> open_stack(const StackName& name);
 inline std::unique_ptr<Stack> open_stack(std::string_view name) { return open_stack(parse_stack_name(name)); }

@@ -20,9 +20,12 @@ struct StackLayout {
     uint64_t offset = 0;  ///< of the first pixel
     uint64_t gap = 0;     ///< bytes between one image and the next
     std::optional<double> pixel_angstrom;
+    std::vector<uint64_t> scattered;  ///< each image's own offset, if they are not evenly spaced
 
     uint64_t image_bytes() const { return stored_bytes(type, shape.pixels()); }
-    uint64_t offset_of(size_t index) const { return offset + index * (image_bytes() + gap); }
+    uint64_t offset_of(size_t index) const {
+        return scattered.empty() ? offset + index * (image_bytes() + gap) : scattered[index];
+    }
 };
 
 /// Headers are at least this long, and nothing after it matters to us.

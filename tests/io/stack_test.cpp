@@ -27,17 +27,19 @@ protected:
 
     ImagesView<const float> images() const { return {pixels.data(), shape, 3}; }
 
-    /// Big-endian 16-bit integers, compressed in chunks that cut across images.
-    void add_hdf5_dataset(const char* path, const char* name) const {
+    /// In one piece, or compressed in chunks that cut across images.
+    void add_hdf5_dataset(const char* path, const char* name, hid_t type, bool compressed) const {
         const hid_t file = std::filesystem::exists(path) ? H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT)
                                                          : H5Fcreate(path, H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
         const std::array<hsize_t, 3> extent{3, 5, 6};
         const std::array<hsize_t, 3> chunk{2, 2, 4};
         const hid_t space = H5Screate_simple(3, extent.data(), nullptr);
         const hid_t options = H5Pcreate(H5P_DATASET_CREATE);
-        H5Pset_chunk(options, 3, chunk.data());
-        H5Pset_deflate(options, 4);
-        const hid_t dataset = H5Dcreate2(file, name, H5T_STD_I16BE, space, H5P_DEFAULT, options, H5P_DEFAULT);
+        if (compressed) {
+            H5Pset_chunk(options, 3, chunk.data());
+            H5Pset_deflate(options, 4);
+        }
+        const hid_t dataset = H5Dcreate2(file, name, type, space, H5P_DEFAULT, options, H5P_DEFAULT);
         H5Dwrite(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, pixels.data());
         for (const hid_t id : {dataset, options, space, file}) H5Idec_ref(id);
     }
@@ -72,12 +74,23 @@ TEST_F(Stacks, NamesChooseTheImageAndTheFormat) {
 }
 
 TEST_F(Stacks, AnyHdf5DatasetOfImagesIsAStack) {
-    add_hdf5_dataset("a.h5", "first");
+    add_hdf5_dataset("a.h5", "first", H5T_STD_I16BE, true);
     EXPECT_EQ(read_images("a.h5"), pixels);
-    add_hdf5_dataset("a.h5", "second");
+    add_hdf5_dataset("a.h5", "second", H5T_IEEE_F32LE, false);
     EXPECT_THAT(refusal([] { read_images("a.h5"); }), HasSubstr("name one, as in /first@a.h5"));
     EXPECT_EQ(read_images("/second@a.h5"), pixels);
     EXPECT_EQ(read_images("3,second@a.h5"), std::vector<float>(pixels.begin() + 60, pixels.end()));
+}
+
+TEST_F(Stacks, Hdf5NumbersOfAnyTypeRead) {
+    for (const hid_t type : {H5T_STD_I8LE, H5T_STD_U8BE, H5T_STD_I16BE, H5T_STD_U16LE, H5T_STD_I32BE, H5T_STD_U32LE,
+                             H5T_STD_I64LE, H5T_STD_U64BE, H5T_IEEE_F32BE, H5T_IEEE_F64BE, H5T_IEEE_F64LE}) {
+        pixels[4] = H5Tget_class(type) == H5T_INTEGER && H5Tget_sign(type) == H5T_SGN_NONE ? 200 : -100;
+        std::filesystem::remove("a.h5");
+        add_hdf5_dataset("a.h5", "plain", type, false);
+        add_hdf5_dataset("a.h5", "packed", type, true);
+        for (const char* name : {"plain@a.h5", "packed@a.h5"}) EXPECT_EQ(read_images(name), pixels) << name << type;
+    }
 }
 
 TEST_F(Stacks, WhatIsWrittenReadsBack) {
