@@ -73,9 +73,7 @@ std::string find_dataset(hid_t file, const std::string& path) {
 class Hdf5Stack final : public Stack {
 public:
     Hdf5Stack(const std::string& path, std::string dataset)
-        : Stack(path),
-          dataset_(std::move(dataset)),
-          open_([this] { return std::make_shared<Open>(open()); }) {
+        : Stack(path), dataset_(std::move(dataset)), open_([this] { return std::make_shared<Open>(open()); }) {
         const auto lock = lock_library();
         const Id file = open_file();
         const Id eman(dataset_.empty() ? H5Gopen2(file, eman_group, H5P_DEFAULT) : H5I_INVALID_HID);
