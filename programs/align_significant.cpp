@@ -91,9 +91,11 @@ void ProgAlignSignificant::settleOptions(job::Inputs& inputs) {
         options_.max_frequency = inputs.pixel_angstrom() / *resolution_angstrom_;
     }
     if (inputs.pixel_sizes.empty()) return;
-    if (const auto [least, most] = std::ranges::minmax(inputs.pixel_sizes); most > 1.01F * least)
-        warnAndNote(fmt::format("the particles' pixel sizes run from {} to {} angstroms, and nothing is rescaled",
-                                least, most));
+    std::vector<float> sizes = inputs.pixel_sizes;
+    sizes.insert(sizes.end(), inputs.reference_pixel_sizes.begin(), inputs.reference_pixel_sizes.end());
+    if (const auto [least, most] = std::ranges::minmax(sizes); most > 1.01F * least)
+        warnAndNote(
+            fmt::format("the images' pixel sizes run from {} to {} angstroms, and nothing is rescaled", least, most));
 }
 
 }  // namespace corral

@@ -76,6 +76,10 @@ TableFile TableFile::read(const std::string& path) { return TableFile(TableText:
 
 TableFile::TableFile(TableText source) : source_(std::move(source)) {
     source_.text = unmarked(source_.text);
+    if (trimmed(source_.text).empty()) throw InputError(fmt::format("{}: is empty", source_.file));
+    if (std::string_view rest = source_.text; take_line(rest).find('\r') != std::string_view::npos)
+        throw InputError(fmt::format(
+            "{}: its lines end in a carriage return alone; save it with Unix or Windows line ends", source_.file));
     if (is_star(source_.file, source_.text)) {
         parse_star();
     } else {

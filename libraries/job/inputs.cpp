@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.h"
+#include "io/file.h"
 #include "io/particle_metadata.h"
 
 namespace corral::job {
@@ -19,9 +21,16 @@ Inputs::Inputs(const std::string& particles_name, const std::string& references_
         throw InputError(fmt::format("the images of {} are {}, but the references of {} are {}; resize either",
                                      particles_name, to_string(particles.shape()), references_name,
                                      to_string(references.shape())));
+    if (const Shape shape = references.shape();
+        shape.width == shape.height && std::cmp_equal(references.size(), shape.width) &&
+        (io::extension_of(references_name) == "mrc" || io::extension_of(references_name) == "map"))
+        throw InputError(fmt::format(
+            "{0}: looks like a volume; project it into a gallery first or, if it is a stack, write {0}:mrcs",
+            references_name));
     // Xmipp only copies these columns, so a table that it accepts must not fail here unless the CTF is asked for.
     try {
         pixel_sizes = io::read_pixel_sizes(particles, stated_pixel_angstrom);
+        if (!stated_pixel_angstrom) reference_pixel_sizes = io::read_pixel_sizes(references);
         ctfs = io::read_ctfs(particles, stated_pixel_angstrom);
         if (pixel_sizes.empty())
             for (const Ctf& ctf : ctfs) pixel_sizes.push_back(ctf.pixel_angstrom);

@@ -27,6 +27,7 @@ struct Inputs {
     std::vector<float> pixel_sizes;  ///< of the particles, in ångströms; empty if unknown
     std::vector<Ctf> ctfs;           ///< empty if the rows have none, or if `ctf_fault` says why they are of no use
     std::string ctf_fault;
+    std::vector<float> reference_pixel_sizes;  ///< empty if unknown, or if the user stated the pixel size
     std::vector<Direction> directions;
     std::vector<int64_t> reference_numbers;
 };

@@ -25,6 +25,7 @@ MatchTable::MatchTable(const Inputs& inputs, const Alignment& alignment, io::Dia
       convention_(convention),
       adds_image_index_(!inputs.particles.table().find("imageIndex")),
       class_offset_(std::max<int64_t>(0, 1 - std::ranges::min(inputs.reference_numbers))),
+      optics_pixel_(inputs.particles.optics() ? inputs.particles.find("rlnImagePixelSize") : std::nullopt),
       usable_(inputs.particles.size(), true),
       particle_columns_(inputs, dialect, match_labels(), alignment.calibration.ctf == CtfState::flipped),
       labels_(particle_columns_.labels()) {
@@ -58,7 +59,9 @@ void MatchTable::write_xmipp_pose(size_t particle, const Match& match, io::RowTe
 
 void MatchTable::write_relion_pose(size_t particle, const Match& match, io::RowText& text) const {
     const auto [direction, pose] = without_flip({inputs_.directions[match.reference], match.pose});
-    const double pixel = inputs_.pixel_angstrom(particle);
+    // RELION divides by its optics group's pixel size, whatever the user told us.
+    const double pixel =
+        optics_pixel_ ? inputs_.particles.number(particle, *optics_pixel_) : inputs_.pixel_angstrom(particle);
     for (const double value : {direction.rot_degrees, direction.tilt_degrees, double{pose.psi_degrees},
                                pose.shift_x * pixel, pose.shift_y * pixel})
         text.number(value);

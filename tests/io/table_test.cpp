@@ -97,7 +97,9 @@ TEST(Table, FaultsAreNamedWithTheirLine) {
              {"data_\nloop_\n_a\n_a\n1 2\n", "two columns named a"},
              {"data_\n_a\n_b\n1 2\n", "is loop_ missing?"},
              {"image,ref\na,1\n", "line 1: expected a data_ line"},
-             {"", "has no data_ line"},
+             {"# remark\n", "has no data_ line"},
+             {"", "t.xmd: is empty"},
+             {"data_\rloop_\r_a\r1\r", "carriage return alone"},
              {wide, "the limit is 1000"},
          })
         EXPECT_THAT(refusal([&text = text] { parsed(text).block(0).number(1, 0); }), HasSubstr(message));

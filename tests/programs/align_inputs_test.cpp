@@ -137,6 +137,17 @@ TEST_P(AlignInputs, OneParticleAndOneReferenceInAnOddOblongBox) {
     EXPECT_EQ(io::ImageSet("averages.xmd").shape(), data->particles.shape());
 }
 
+TEST_P(AlignInputs, AVolumeIsNotTakenForAGallery) {
+    write_images("map.mrc", {data->molecule.volume(32).data(), {32, 32}, 32});
+    expect_refusal("-i particles.xmd -r map.mrc -o out.xmd", "map.mrc: looks like a volume");
+    EXPECT_EQ(aligned("-i particles.xmd -r map.mrc:mrcs -o out.xmd").size(), 16U);
+}
+
+TEST_P(AlignInputs, ReferencesOfAnotherPixelSizeAreReported) {
+    write_images("gallery.mrcs", data->references.view(), 1.5);
+    EXPECT_THAT(run(usual_files).err, HasSubstr("pixel sizes run from 1.5 to 3 angstroms"));
+}
+
 TEST_P(AlignInputs, BadFilesAreRefusedAndTheOldResultStays) {
     write_file("out.xmd", "an earlier result");
     write_file("cut.mrcs", read_file("particles.mrcs").substr(0, 20'000));

@@ -39,7 +39,8 @@ ON_BOTH_BACKENDS(AlignForRelion);
 
 TEST_P(AlignForRelion, OpticsGroupsPassThrough) {
     write_star(true);
-    const io::Table result = aligned("-i in.star -r gallery.xmd -o out.star --ctf none", "particles@out.star");
+    const io::Table result =
+        aligned("-i in.star -r gallery.xmd -o out.star --ctf none --sampling 7", "particles@out.star");
     expect_true_relion_poses(result);
     EXPECT_THAT(texts(io::read_table("optics@out.star"), "rlnBeamTiltX"), ElementsAre("0.25", "0.5"));
     EXPECT_THAT(numbers(result, "rlnRandomSubset"), Each(2));
@@ -55,6 +56,14 @@ TEST_P(AlignForRelion, AnOldFileGetsOpticsGroups) {
     EXPECT_THAT(numbers(optics, "rlnImagePixelSize"), Each(3));
     EXPECT_EQ(numbers(result, "rlnOpticsGroup").at(5), 2);
     EXPECT_FALSE(result.find("rlnVoltage"));
+}
+
+TEST_P(AlignForRelion, AModelFileListsTheReferences) {
+    std::string model = "data_model_general\n_rlnNrClasses 12\ndata_model_classes\nloop_\n_rlnReferenceImage\n";
+    for (size_t i = 0; i < 12; ++i) model += io::image_name(i, "gallery.mrcs") + "\n";
+    write_file("model.star", model);
+    const io::Table result = aligned("-i particles.xmd -r model.star -o out.star", "particles@out.star");
+    for (size_t i = 0; i < 16; ++i) EXPECT_EQ(numbers(result, "rlnClassNumber").at(i), data->nearest_reference[i] + 1);
 }
 
 TEST_P(AlignForRelion, CtfsSurviveAJourneyThroughXmippsFormat) {
