@@ -111,6 +111,8 @@ env = Environment(
 env.Append(CXXFLAGS=settings["CXXFLAGS"].split(), CPPDEFINES={"CORRAL_VERSION": f'\\"{VERSION}\\"'})
 env.Append(LIBS=["fftw3_omp", "fftw3f_omp"])
 use_packages(env, PACKAGES)
+if subprocess.call(["pkg-config", "--atleast-version=12", "fmt"]) == 0:
+    env.Append(CPPDEFINES=["FMT_DEPRECATED_HEAVY_CORE"])  # keeps fmt::format in <fmt/core.h>
 
 nvcc = find_nvcc()
 if nvcc:

@@ -27,10 +27,10 @@ Inputs::Inputs(const std::string& particles_name, const std::string& references_
         throw InputError(fmt::format(
             "{0}: looks like a volume; project it into a gallery first or, if it is a stack, write {0}:mrcs",
             references_name));
+    if (!stated_pixel_angstrom) reference_pixel_sizes = io::read_pixel_sizes(references);
     // Xmipp only copies these columns, so a table that it accepts must not fail here unless the CTF is asked for.
     try {
         pixel_sizes = io::read_pixel_sizes(particles, stated_pixel_angstrom);
-        if (!stated_pixel_angstrom) reference_pixel_sizes = io::read_pixel_sizes(references);
         ctfs = io::read_ctfs(particles, stated_pixel_angstrom);
         if (pixel_sizes.empty())
             for (const Ctf& ctf : ctfs) pixel_sizes.push_back(ctf.pixel_angstrom);

@@ -20,7 +20,7 @@ clone)
     ;;
 conda)
     micromamba create -qy -p "$work/tools" -c conda-forge rattler-build
-    "$work/tools/bin/rattler-build" build --quiet --recipe resources/conda --output-dir "$work/channel" -c conda-forge
+    "$work/tools/bin/rattler-build" build --recipe resources/conda --output-dir "$work/channel" -c conda-forge
     micromamba create -qy -p "$prefix" -c "file://$work/channel" -c conda-forge corral gxx=13 cmake make pkg-config
     ;;
 *) fail "say clone or conda" ;;

@@ -52,10 +52,8 @@ void Process::kill() const { ::kill(id_, SIGKILL); }
 
 Finished Process::wait() const {
     int status = 0;
-    rusage usage{};
-    wait4(id_, &status, 0, &usage);
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), output(), contents(err_.get()),
-            static_cast<size_t>(usage.ru_maxrss) * 1024};
+    waitpid(id_, &status, 0);
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), output(), contents(err_.get())};
 }
 
 std::vector<std::string> words_of(std::string_view command) {

@@ -14,7 +14,6 @@ struct Finished {
     int status = 0;  ///< the exit status, or 128 plus the signal
     std::string out;
     std::string err;
-    size_t peak_bytes = 0;  ///< resident
 };
 std::ostream& operator<<(std::ostream& stream, const Finished& finished);
 
