@@ -74,6 +74,9 @@ void AlignmentProgram::showFindings(const Alignment& alignment, io::Dialect dial
         sayAndNote("CTF",
                    fmt::format("the particles look {} (--ctf {})", ctf_descriptions.at(static_cast<size_t>(found.ctf)),
                                ctf_keywords.at(static_cast<size_t>(found.ctf))));
+    if (found.effort > 1)
+        sayAndNote("Search", fmt::format("effort {} of 3, as the particles are faint or the references much alike",
+                                         found.effort));
     if (found.inverted_contrast)
         warnAndNote("the particles have inverted contrast: they are dark where the references are light");
     if (!alignment.blank_references.empty())

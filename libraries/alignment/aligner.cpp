@@ -102,8 +102,8 @@ void keep_heaviest(size_t keep, Alignment& alignment) {
 Calibration summary_of(const Calibrated& calibrated) {
     const Weighting& weighting = calibrated.weighting;
     const float precision = weighting.prior.precision;
-    return {weighting.transfer, weighting.noise_power, precision > 0 ? 1 / std::sqrt(precision) : 0, weighting.ctf,
-            calibrated.inverted_contrast};
+    return {weighting.transfer, weighting.noise_power,        precision > 0 ? 1 / std::sqrt(precision) : 0,
+            weighting.ctf,      calibrated.inverted_contrast, calibrated.effort + 1};
 }
 
 /// Each method prepares in its own way; from the matching on, they do the same.
@@ -156,7 +156,8 @@ struct Job {
         alignment.calibration = summary_of(calibrated);
         lap("calibrate");
 
-        const Matcher matcher(crew, gallery, calibrated.weighting, poses, static_cast<int>(wanted), calibrated.effort);
+        const Matcher matcher(crew, gallery, calibrated.weighting, poses, static_cast<int>(wanted),
+                              thorough_efforts.at(calibrated.effort));
         match_and_weigh(crew, harmonics.usable, std::bind_front(&Gallery::images, &gallery), matcher.task(), wanted);
     }
 

@@ -69,6 +69,7 @@ struct Calibration {
     float shift_sigma_px = 0;
     CtfState ctf = CtfState::none;
     bool inverted_contrast = false;
+    size_t effort = 1;  ///< of the search, from 1 to 3; each takes about three times as long as the one before
 };
 
 struct StageTime {

@@ -32,9 +32,11 @@ Start best_start(const Survey& survey, std::optional<CtfState> forced_ctf) {
     return best;
 }
 
-/// The fraction of particles for which the second search found another pose, and a clearly likelier one.
-double fraction_improved(const Evidence& first, const Evidence& second) {
-    constexpr float clear_gain = 1.5F;
+/// The fraction of particles for which the second search, at that level of effort, found another pose, and a clearly
+/// likelier one.
+double fraction_improved(const Evidence& first, const Evidence& second, size_t level) {
+    // A finer search also finds higher peaks of noise, which must not pay for the costliest effort.
+    const float clear_gain = level + 1 < thorough_efforts.size() ? 1.5F : 3.F;
     constexpr float same_angle = 0.1F;
     double improved = 0;
     for (size_t i = 0; i < first.poses.size(); ++i) {
@@ -53,10 +55,10 @@ size_t sufficient_effort(const Survey& survey, const Weighting& weighting) {
     constexpr double quick_misses = 0.08;
     constexpr double tolerated_misses = 0.04;
     Evidence last = survey.aligned(trial_size, weighting, thorough_efforts[0]);
-    if (fraction_improved(survey.aligned(trial_size, weighting, quick_effort), last) < quick_misses) return 0;
+    if (fraction_improved(survey.aligned(trial_size, weighting, quick_effort), last, 0) < quick_misses) return 0;
     for (size_t level = 1; level < thorough_efforts.size(); ++level) {
         Evidence next = survey.aligned(trial_size, weighting, thorough_efforts.at(level));
-        if (fraction_improved(last, next) < tolerated_misses) return level - 1;
+        if (fraction_improved(last, next, level) < tolerated_misses) return level - 1;
         last = std::move(next);
     }
     return thorough_efforts.size() - 1;
@@ -80,7 +82,7 @@ Calibrated calibrate(const Survey& survey, std::optional<CtfState> forced_ctf) {
     // The quick search's many misses have hidden the finer detail, and it comes back step by step.
     for (int round = 0; level > 0 && round < 2; ++round)
         weighting = fit(survey.aligned(calibration_sample_size, weighting, thorough_efforts.at(level)));
-    return {std::move(weighting), thorough_efforts.at(level), start.contrast < 0};
+    return {std::move(weighting), level, start.contrast < 0};
 }
 
 }  // namespace corral::alignment

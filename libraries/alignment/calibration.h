@@ -8,7 +8,7 @@ inline constexpr size_t calibration_sample_size = 256;
 
 struct Calibrated {
     Weighting weighting;
-    Effort effort;
+    size_t effort = 0;  ///< an index into thorough_efforts
     bool inverted_contrast = false;
 };
 

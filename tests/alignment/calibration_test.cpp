@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <complex>
+#include <numbers>
+
 #include "tests/alignment/aligned_data.h"
 #include "tests/support/backend_test.h"
 
@@ -35,6 +38,27 @@ TEST_P(Calibrating, TellsRawFlippedAndCorrectedParticlesApart) {
             EXPECT_FALSE(found.calibration.inverted_contrast);
             EXPECT_GE(fraction_correct(data, found, 10, 1), 0.95) << snr;
         }
+}
+
+/// Adds a rod, which looks the same after half a turn and outshines the molecule, at the molecule's pose.
+void add_rod(std::span<float> image, const Pose& pose) {
+    const std::complex<float> turn = std::polar(1.F, pose.psi_degrees * std::numbers::pi_v<float> / 180);
+    for (int y = 0; y < 64; ++y)
+        for (int x = 0; x < 64; ++x) {
+            const auto at = turn * std::complex(static_cast<float>(x - 32) + pose.shift_x,
+                                                static_cast<float>(y - 32) + pose.shift_y);
+            image[y * 64 + x] += 60 * std::exp(-at.real() * at.real() / 200 - at.imag() * at.imag() / 4);
+        }
+}
+
+TEST_P(Calibrating, SearchesHarderWhereTheReferencesAreMuchAlike) {
+    DataSet data({.particles = 100, .references = 300});
+    EXPECT_EQ(align_data(backend(), data).calibration.effort, 1);
+    for (size_t i = 0; i < data.references.size(); ++i) add_rod(pixels_of(data.references, i), {});
+    for (size_t i = 0; i < data.particles.size(); ++i) add_rod(pixels_of(data.particles, i), data.truth[i].pose);
+    const Alignment found = align_data(backend(), data);
+    EXPECT_GT(found.calibration.effort, 1);
+    EXPECT_GE(fraction_correct(data, found, 1, 0.2), 0.95);
 }
 
 TEST_P(Calibrating, KeepsAForcedCtfState) {
