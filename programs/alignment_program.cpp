@@ -104,13 +104,14 @@ void AlignmentProgram::run() {
 
     const std::string checkpoint_name = files.table_name() + ".checkpoint";
     Alignment alignment = alignAll(checkpoint_name);
-    arrange(alignment, inputs_->particles.shape());
     sayAndNote("Devices", devices().names() +
                               (ranks_->count() > 1 ? fmt::format(" on the first of {} ranks", ranks_->count()) : ""));
     showFindings(alignment, files.dialect());
 
     stage.lap();
-    files.write(alignment, devices().first(), notes_);
+    files.write_report(alignment, notes_);
+    arrange(alignment, inputs_->particles.shape());
+    files.write(alignment, devices().first());
     if (checkpoints_) unlink(checkpoint_name.c_str());
     std::vector<StageTime> times{{"start-up", devices().seconds_to_open()}, {"read", read_seconds}};
     times.insert(times.end(), alignment.times.begin(), alignment.times.end());

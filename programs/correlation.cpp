@@ -20,6 +20,7 @@ void ProgCorrelation::defineParams() {
     addParamsLine("[--odir <folder=.>] : Where outputs go, unless their names are absolute; it is created");
     addParamsLine("[--classify <name=output_classes.xmd>] : Also write each reference's weighted average to name.stk,");
     addParamsLine(": and its images to name.xmd");
+    addParamsLine("[--report <page>] : Also write an HTML page of averages, sample matches and statistics");
     addParamsLine("== Search ==");
     addParamsLine("[--keep_best <n=2>] : Rows for each image");
     addParamsLine("[--significance <fraction=0.2>] : Instead, this fraction of the references and their mirror images");
@@ -42,8 +43,10 @@ void ProgCorrelation::readParams() {
     names_.folder = getParam("--odir");
     names_.table = getParam("-o");
     names_.members_by_name = true;
-    options_.averages = checkParam("--classify");
-    if (options_.averages) names_.classes = std::filesystem::path(getParam("--classify")).replace_extension(".xmd");
+    if (checkParam("--report")) names_.report = getParam("--report");
+    options_.averages = checkParam("--classify") || checkParam("--report");
+    if (checkParam("--classify"))
+        names_.classes = std::filesystem::path(getParam("--classify")).replace_extension(".xmd");
 
     options_.mirror = true;
     options_.scoring = Scoring::two_way;

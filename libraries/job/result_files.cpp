@@ -57,7 +57,13 @@ void ResultFiles::add_classes(const std::string& base) {
     averages_ = &outputs_.add(names_stack ? base : stem + ".stk");
 }
 
-void ResultFiles::write(const Alignment& alignment, Backend& backend, const RunNotes& notes) {
+void ResultFiles::write_report(const Alignment& alignment, const RunNotes& notes) {
+    if (report_ == nullptr) return;
+    const std::string page = report_page(inputs_, alignment, notes);
+    report_->file().write(0, page.data(), page.size());
+}
+
+void ResultFiles::write(const Alignment& alignment, Backend& backend) {
     const Shape shape = inputs_.particles.shape();
     MatchTable(inputs_, alignment, dialect_, convention_).write(*table_, block_);
     if (class_table_ != nullptr) {
@@ -70,10 +76,6 @@ void ResultFiles::write(const Alignment& alignment, Backend& backend, const RunN
         const auto stack = io::create_stack(*aligned_, shape, inputs_.particles.size(), inputs_.pixel_angstrom());
         write_aligned_images(backend, inputs_.particles, alignment, *stack);
         stack->finish();
-    }
-    if (report_ != nullptr) {
-        const std::string page = report_page(inputs_, alignment, notes);
-        report_->file().write(0, page.data(), page.size());
     }
     outputs_.commit();
 }

@@ -29,8 +29,10 @@ public:
     io::Dialect dialect() const { return dialect_; }
     const std::string& table_name() const { return table_name_; }
 
-    /// Call it once.
-    void write(const Alignment& alignment, Backend& backend, const RunNotes& notes);
+    /// If one was asked for. Each particle's best match must come first.
+    void write_report(const Alignment& alignment, const RunNotes& notes);
+    /// Writes the other files, and publishes them all. Call it once.
+    void write(const Alignment& alignment, Backend& backend);
 
 private:
     void check_relion_can_express(const AlignmentOptions& options) const;

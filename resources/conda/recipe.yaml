@@ -31,6 +31,7 @@ requirements:
     - fmt
     - hdf5
     - libcufft-dev
+    - libgomp
     - libhwy
     - libpng
     - libtiff

@@ -30,6 +30,14 @@ TEST_P(CorrelationProgram, FindsMirroredPosesWithEitherMethod) {
     }
 }
 
+TEST_P(CorrelationProgram, TheReportCountsEachImagesBestMatch) {
+    const size_t reference = data->nearest_reference[0];
+    const std::string caption = "ref " + std::to_string(reference + 1) + ": " +
+                                std::to_string(std::ranges::count(data->nearest_reference, reference)) + " particle";
+    aligned(files + "--keep_best 5 --report report.html");
+    EXPECT_NE(read_file("report.html").find(caption), std::string::npos) << caption;
+}
+
 TEST_P(CorrelationProgram, RowsFollowTheSelectionFlags) {
     const std::vector<std::pair<std::string, size_t>> cases{{"", 2},
                                                             {"--keep_best 3", 3},
