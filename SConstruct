@@ -82,7 +82,7 @@ def enable_cuda(nvcc: Path) -> None:
         CPPDEFINES=["CORRAL_WITH_CUDA"],
         SYSTEM_INCLUDES=[f"-isystem{root / 'include'}" for root in roots if (root / "include").is_dir()],
         LIBPATH=libraries,
-        LIBS=["cufft", "cudart_static", "dl", "rt"],
+        LIBS=["cudart_static", "dl", "rt"],
     )
 
 
@@ -149,7 +149,7 @@ test_sources = [source for source in sources("tests") if "/fuzz/" not in source]
 Alias("tests", [programs, test_env.Program(f"{build}/tests/corral_tests", test_sources)])
 
 benchmark_env = env.Clone()
-benchmark_env.Append(LIBS=["benchmark_main", "benchmark"])
+benchmark_env.Append(LIBS=["benchmark_main", "benchmark", *(["cufft"] if nvcc else [])])
 benchmark_sources = [source for source in sources("benchmarks") if "/simulate/" not in source]
 Alias("benchmarks", benchmark_env.Program(f"{build}/benchmarks/corral_benchmarks", benchmark_sources))
 Alias("benchmarks", env.Program(f"{build}/benchmarks/corral_simulate", sources("benchmarks/simulate")))

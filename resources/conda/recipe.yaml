@@ -31,13 +31,13 @@ requirements:
     - fmt
     - hdf5
     - libcufft-dev
-    - libgomp
     - libhwy
     - libpng
     - libtiff
     - zlib
   run:
     - cuda-cudart-static 12.*
+    - libgomp
 
 tests:
   - script:
