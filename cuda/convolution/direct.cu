@@ -6,7 +6,7 @@
 
 #include "backend/buffer.h"
 #include "cuda/check.h"
-#include "cuda/convolution/filters.h"
+#include "cuda/convolution/filters.cuh"
 
 namespace corral::cuda {
 namespace {
@@ -117,12 +117,13 @@ struct Piece {
 #pragma unroll
         for (int row = 0; row < thread_rows; ++row)
 #pragma unroll
-            for (int i = 0; i < run; ++i) totals[row][i] += sums[row][i];
+            for (int i = 0; i < run; ++i) totals[row][i] = Many ? totals[row][i] + sums[row][i] : sums[row][i];
     }
 };
 
 template <typename Total, int Rows>
-__device__ void store(const Filtering& job, size_t image, int x, int y, const Total (&totals)[Rows][run]) {
+__device__ void store(const Filtering& job, size_t image, int x, int y, const Total (&totals)[Rows][run],
+                      float offset) {
     const auto [width, height] = job.result.shape;
     float* to = job.result_row(image, y) + x;
     const bool wide = x + run <= width && width % run == 0 && reinterpret_cast<uintptr_t>(to) % sizeof(float4) == 0;
@@ -133,7 +134,7 @@ __device__ void store(const Filtering& job, size_t image, int x, int y, const To
         float values[run];
 #pragma unroll
         for (int i = 0; i < run; ++i) {
-            values[i] = static_cast<float>(totals[row][i]);
+            values[i] = static_cast<float>(totals[row][i] + offset);
             nan_if_spoiled = fmaf(values[i], 0, nan_if_spoiled);
         }
         if (wide) {
@@ -155,22 +156,25 @@ __global__ void __launch_bounds__(32 * Piece<Width, Height, Many>::warps, Many ?
     const size_t image = first_image + blockIdx.z;
     const int x = blockIdx.x * patch.width;
     const int y = blockIdx.y * patch.height;
-    const float level = job.level(image);
-    typename Staged::Total totals[Staged::thread_rows][run];
-#pragma unroll
-    for (int i = 0; i < Staged::thread_rows * run; ++i) totals[i / run][i % run] = level * job.gain;
+    __shared__ float level;
+    typename Staged::Total totals[Staged::thread_rows][run] = {};
 
     for (int top = 0; top < (Many ? taps.shape.height : 1); top += Height)
         for (int left = 0; left < (Many ? taps.shape.width : 1); left += Width) {
             piece.stage_pixels(job, image, x + left, y + top);
             __pipeline_commit();
             if constexpr (Many) piece.stage_taps(taps, left, top);
+            // A launch of its own would take half as long as a small kernel does.
+            if (left == 0 && top == 0 && threadIdx.y == 0) {
+                const float measured = job.levels == nullptr ? 0 : level_by_warp(job, image);
+                if (threadIdx.x == 0) level = measured;
+            }
             __pipeline_wait_prior(0);
             __syncthreads();
             piece.add_to(totals, few, level);
             if constexpr (Many) __syncthreads();
         }
-    store(job, image, x + threadIdx.x * run, y + threadIdx.y * Staged::thread_rows, totals);
+    store(job, image, x + threadIdx.x * run, y + threadIdx.y * Staged::thread_rows, totals, level * job.gain);
 }
 
 struct Variant {

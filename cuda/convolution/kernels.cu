@@ -1,5 +1,5 @@
 #include "cuda/check.h"
-#include "cuda/convolution/filters.h"
+#include "cuda/convolution/filters.cuh"
 
 namespace corral::cuda {
 namespace {
@@ -14,10 +14,7 @@ constexpr int block_width = 32 * values_per_thread;
 __device__ int column_of_value(int i) { return blockIdx.x * block_width + 32 * i + threadIdx.x; }
 __device__ int row_of_thread() { return blockIdx.y * block_rows + threadIdx.y; }
 
-__global__ void take_levels(ImagesView<const float> images, float* levels) {
-    const size_t image = static_cast<size_t>(blockIdx.x) * blockDim.x + threadIdx.x;
-    if (image < images.count) levels[image] = level_of(images.image(image), images.shape.pixels());
-}
+__global__ void take_levels(Filtering job) { job.levels[blockIdx.x] = level_by_warp(job, blockIdx.x); }
 
 __global__ void pad_images(size_t first_layer, Filtering job, size_t first, ImagesView<float> padded) {
     const size_t layer = first_layer + blockIdx.z;
@@ -69,11 +66,6 @@ public:
 
     int* flag() override { return backend_.host_flag(); }
 
-    void measure_levels(ImagesView<const float> images, float* levels) override {
-        take_levels<<<divide_rounding_up<size_t>(images.count, 32), 32, 0, backend_.stream()>>>(images, levels);
-        check_launch("measuring the levels of images");
-    }
-
     std::unique_ptr<Filter> direct_filter(ImagesView<const float> taps) override {
         return make_direct_filter(backend_, taps);
     }
@@ -81,6 +73,8 @@ public:
     std::unique_ptr<Filter> tile_filter(ImagesView<const float> taps, TileRadices radices) override {
         return make_tile_filter(backend_, taps, radices);
     }
+
+    void measure_levels(const Filtering& job) override { fill_levels(backend_, job); }
 
     void pad(const Filtering& job, size_t first, ImagesView<float> padded) override {
         launch("padding images", pad_images, padded.shape, padded.count, job, first, padded);
@@ -111,6 +105,12 @@ private:
 };
 
 }  // namespace
+
+void fill_levels(CudaBackend& backend, const Filtering& job) {
+    if (job.levels == nullptr) return;
+    take_levels<<<job.images.count, 32, 0, backend.stream()>>>(job);
+    check_launch("measuring the levels of images");
+}
 
 std::unique_ptr<convolution::Kernels> CudaBackend::convolution_kernels() {
     return std::make_unique<CudaKernels>(*this);

@@ -3,7 +3,7 @@
 #include "backend/buffer.h"
 #include "core/error.h"
 #include "cuda/check.h"
-#include "cuda/convolution/filters.h"
+#include "cuda/convolution/filters.cuh"
 
 namespace corral::cuda {
 namespace {
@@ -188,6 +188,7 @@ public:
     }
 
     void apply(const Filtering& job) override {
+        fill_levels(backend_, job);
         const Tiling tiling(job.result.shape, taps_shape_, tile_);
         const size_t strips = job.result.count * tiling.across.tiles;
         const size_t strip_values = static_cast<size_t>(tile_.width) * (tiling.down.inputs + tiling.down.outputs);

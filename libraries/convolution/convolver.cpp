@@ -73,10 +73,7 @@ void Convolver::run(ImagesView<const float> images, ImagesView<float> result, in
     if (before(images.data, result.image(result.count)) && before(result.data, images.image(images.count)))
         throw InputError("the result of a convolution must not overlap its images");
 
-    if (removes_levels_) {
-        if (levels_.size() < images.count) levels_ = Buffer<float>(backend_, images.count);
-        kernels_->measure_levels(images, levels_.data());
-    }
+    if (removes_levels_ && levels_.size() < images.count) levels_ = Buffer<float>(backend_, images.count);
     int* spoiled = kernels_->flag();
     *spoiled = 0;
     filter_->apply({.images = images,

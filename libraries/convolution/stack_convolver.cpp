@@ -70,7 +70,8 @@ void StackConvolver::run(const Sink& sink) {
 }
 
 void StackConvolver::read_band(size_t image, int top, ImagesView<float> band) const {
-    const auto [width, rows] = band.shape;
+    const int width = band.shape.width;
+    const int rows = band.shape.height;
     for (int y = 0, run = 0; y < rows; y += run) {
         float* pixels = band.data + static_cast<size_t>(y) * width;
         const int line = down_.pixel(top + y);

@@ -66,6 +66,7 @@ public:
     }
 
     void apply(const Filtering& job) override {
+        kernels_->measure_levels(job);
         reserve(std::min(job.images.count, most_batch_bytes / spectrum_.bytes()));
         for (size_t first = 0; first < job.images.count; first += batch_->capacity()) {
             const size_t count = std::min(batch_->capacity(), job.images.count - first);

@@ -51,8 +51,8 @@ struct Filtering {
     ImagesView<float> result;
     PaddedAxis across;
     PaddedAxis down;
-    /// If not null, a value for each image that is taken off before filtering, and put back times `gain` after.
-    const float* levels = nullptr;
+    /// If not null, the filter takes level_of() off each image, and puts it back times `gain`. It may keep them here.
+    float* levels = nullptr;
     float gain = 0;
     /// Set to 1 if a result is not finite.
     int* spoiled = nullptr;
@@ -77,22 +77,33 @@ struct Filtering {
 
 /// A pixel value near the image's mean if that mean exceeds the spread, else 0. Rounding errors grow with the pixels'
 /// size, so a kernel that cancels a large offset would leave little else. Being a pixel, it keeps integers exact.
-HOST_DEVICE inline float level_of(const float* image, size_t pixels) {
+/// `Threads` call it together, and `reduce(value, combine)` gives each of them the combination of all their values.
+template <unsigned Threads, typename Reduce>
+HOST_DEVICE float level_of(const float* image, size_t pixels, unsigned thread, Reduce reduce) {
     constexpr unsigned count = 64;
     constexpr uint32_t golden_ratio = 0x9e3779b9;  // of 2^32: spreads the samples without following any grid
-    float samples[count];
+    float samples[count / Threads];
     float mean = 0;
-    for (unsigned i = 0; i < count; ++i) {
-        samples[i] = image[(uint64_t{i * golden_ratio} * pixels) >> 32];
+    for (unsigned i = 0; i < count / Threads; ++i) {
+        const uint32_t fraction = (i * Threads + thread) * golden_ratio;
+        samples[i] = image[(fraction * pixels) >> 32];
         mean += samples[i] / count;
     }
-    float nearest = 0;
+    const auto add = [](float a, float b) { return a + b; };
+    mean = reduce(mean, add);
+    const auto nearer = [mean](float a, float b) {
+        const float low = std::fmin(a, b);
+        const float high = std::fmax(a, b);
+        return mean - low <= high - mean ? low : high;
+    };
+    float nearest = samples[0];
     float variance = 0;
     for (const float sample : samples) {
         variance += (sample - mean) * (sample - mean) / count;
-        if (std::fabs(sample - mean) < std::fabs(nearest - mean)) nearest = sample;
+        nearest = nearer(nearest, sample);
     }
-    return mean * mean > variance ? nearest : 0;
+    nearest = reduce(nearest, nearer);
+    return mean * mean > reduce(variance, add) ? nearest : 0;
 }
 
 }  // namespace corral::convolution

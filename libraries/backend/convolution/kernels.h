@@ -48,12 +48,12 @@ public:
     virtual Costs costs(Shape taps) const = 0;
     /// For Filtering::spoiled: both the host and the device can write to it.
     virtual int* flag() = 0;
-    virtual void measure_levels(ImagesView<const float> images, float* levels) = 0;
 
     virtual std::unique_ptr<Filter> direct_filter(ImagesView<const float> taps) = 0;
     virtual std::unique_ptr<Filter> tile_filter(ImagesView<const float> taps, TileRadices radices) = 0;
 
     // The steps around the transforms of whole images, for the job's images from `first` on.
+    virtual void measure_levels(const Filtering& job) = 0;
     virtual void pad(const Filtering& job, size_t first, ImagesView<float> padded) = 0;
     virtual void modulate(const Modulation& modulation) = 0;
     virtual void crop(ImagesView<const float> padded, const Filtering& job, size_t first) = 0;

@@ -13,6 +13,13 @@ namespace {
 
 using namespace convolution;
 
+void fill_levels(const Filtering& job) {
+    if (job.levels == nullptr) return;
+    const auto alone = [](float value, auto /*combine*/) { return value; };
+    for (size_t i = 0; i < job.images.count; ++i)
+        job.levels[i] = level_of<1>(job.images.image(i), job.images.shape.pixels(), 0, alone);
+}
+
 /// Threads with scratch memory of their own.
 class Workers {
 public:
@@ -39,6 +46,7 @@ public:
         : taps_(taps.data, taps.image(1)), shape_(taps.shape), workers_(backend, direct_scratch_floats(taps.shape)) {}
 
     void apply(const Filtering& job) override {
+        fill_levels(job);
         const Shape result = job.result.shape;
         const size_t across = divide_rounding_up(result.width, direct_patch.width);
         const size_t down = divide_rounding_up(result.height, direct_patch.height);
@@ -71,6 +79,7 @@ public:
     }
 
     void apply(const Filtering& job) override {
+        fill_levels(job);
         const Tiling tiling(job.result.shape, taps_shape_, plan_.radices.tile());
         workers_.run(job.result.count * tiling.across.tiles * tiling.down.tiles,
                      [&](size_t tile, float* scratch) { filter_tile(plan_, job, tiling, tile, scratch); });
@@ -99,10 +108,6 @@ public:
 
     int* flag() override { return &flag_; }
 
-    void measure_levels(ImagesView<const float> images, float* levels) override {
-        for (size_t i = 0; i < images.count; ++i) levels[i] = level_of(images.image(i), images.shape.pixels());
-    }
-
     std::unique_ptr<Filter> direct_filter(ImagesView<const float> taps) override {
         return std::make_unique<DirectFilter>(backend_, taps);
     }
@@ -110,6 +115,8 @@ public:
     std::unique_ptr<Filter> tile_filter(ImagesView<const float> taps, TileRadices radices) override {
         return std::make_unique<TileFilter>(backend_, taps, radices);
     }
+
+    void measure_levels(const Filtering& job) override { fill_levels(job); }
 
     void pad(const Filtering& job, size_t first, ImagesView<float> padded) override {
         const int width = padded.shape.width;

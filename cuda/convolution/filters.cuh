@@ -8,6 +8,18 @@ namespace corral::cuda {
 /// The limit of a grid's second and third dimensions.
 inline constexpr size_t most_grid_layers = 65535;
 
+/// For a whole warp whose lanes are threadIdx.x.
+__device__ inline float level_by_warp(const convolution::Filtering& job, size_t image) {
+    const auto across_warp = [](float value, auto combine) {
+        for (int distance = 16; distance > 0; distance /= 2)
+            value = combine(value, __shfl_xor_sync(~0U, value, distance));
+        return value;
+    };
+    return convolution::level_of<32>(job.images.image(image), job.images.shape.pixels(), threadIdx.x, across_warp);
+}
+
+void fill_levels(CudaBackend& backend, const convolution::Filtering& job);
+
 /// In picoseconds for each pixel, on an H100.
 double direct_cost(Shape taps);
 std::unique_ptr<convolution::Filter> make_direct_filter(CudaBackend& backend, ImagesView<const float> taps);
