@@ -1,4 +1,4 @@
-// A block stages a patch of the padded image in shared memory, and each thread sums a few rows of four results.
+// A block stages a patch of the padded image in shared memory, and each thread sums 4 x 4 results.
 #include <cuda_pipeline_primitives.h>
 
 #include <limits>
@@ -14,7 +14,8 @@ namespace {
 using convolution::Filtering;
 
 constexpr int run = 4;
-constexpr Shape patch{32 * run, 32};
+constexpr int thread_rows = 4;
+constexpr int patch_width = 32 * run;
 
 /// Taps that fit here travel as an argument, which instructions read at no cost.
 struct FewTaps {
@@ -26,10 +27,10 @@ struct FewTaps {
 /// added in double precision.
 template <int Width, int Height, bool Many>
 struct Piece {
-    static constexpr int thread_rows = !Many && Width * Height < 100 ? 8 : 4;
-    static constexpr int warps = patch.height / thread_rows;
-    static constexpr int staged_rows = patch.height + Height - 1;
-    static constexpr int staged_width = patch.width + Width - 1;
+    static constexpr int warps = Many ? 8 : 4;
+    static constexpr int patch_height = warps * thread_rows;
+    static constexpr int staged_rows = patch_height + Height - 1;
+    static constexpr int staged_width = patch_width + Width - 1;
     static constexpr int rounds = divide_rounding_up(staged_width, 32);
     using Total = std::conditional_t<Many, double, float>;
 
@@ -121,15 +122,15 @@ struct Piece {
     }
 };
 
-template <typename Total, int Rows>
-__device__ void store(const Filtering& job, size_t image, int x, int y, const Total (&totals)[Rows][run],
+template <typename Total>
+__device__ void store(const Filtering& job, size_t image, int x, int y, const Total (&totals)[thread_rows][run],
                       float offset) {
     const auto [width, height] = job.result.shape;
     float* to = job.result_row(image, y) + x;
     const bool wide = x + run <= width && width % run == 0 && reinterpret_cast<uintptr_t>(to) % sizeof(float4) == 0;
     float nan_if_spoiled = 0;
 #pragma unroll
-    for (int row = 0; row < Rows; ++row, to += width) {
+    for (int row = 0; row < thread_rows; ++row, to += width) {
         if (y + row >= height) break;
         float values[run];
 #pragma unroll
@@ -154,10 +155,10 @@ __global__ void __launch_bounds__(32 * Piece<Width, Height, Many>::warps, Many ?
     using Staged = Piece<Width, Height, Many>;
     __shared__ Staged piece;
     const size_t image = first_image + blockIdx.z;
-    const int x = blockIdx.x * patch.width;
-    const int y = blockIdx.y * patch.height;
+    const int x = blockIdx.x * patch_width;
+    const int y = blockIdx.y * Staged::patch_height;
     __shared__ float level;
-    typename Staged::Total totals[Staged::thread_rows][run] = {};
+    typename Staged::Total totals[thread_rows][run] = {};
 
     for (int top = 0; top < (Many ? taps.shape.height : 1); top += Height)
         for (int left = 0; left < (Many ? taps.shape.width : 1); left += Width) {
@@ -174,7 +175,7 @@ __global__ void __launch_bounds__(32 * Piece<Width, Height, Many>::warps, Many ?
             piece.add_to(totals, few, level);
             if constexpr (Many) __syncthreads();
         }
-    store(job, image, x + threadIdx.x * run, y + threadIdx.y * Staged::thread_rows, totals, level * job.gain);
+    store(job, image, x + threadIdx.x * run, y + threadIdx.y * thread_rows, totals, level * job.gain);
 }
 
 struct Variant {
@@ -215,8 +216,8 @@ public:
 
     void apply(const Filtering& job) override {
         for (size_t first = 0; first < job.result.count; first += most_grid_layers) {
-            const dim3 grid(divide_rounding_up(job.result.shape.width, patch.width),
-                            divide_rounding_up(job.result.shape.height, patch.height),
+            const dim3 grid(divide_rounding_up(job.result.shape.width, patch_width),
+                            divide_rounding_up(job.result.shape.height, variant_.warps * thread_rows),
                             std::min(most_grid_layers, job.result.count - first));
             variant_.kernel<<<grid, dim3(32, variant_.warps), 0, backend_.stream()>>>(job, {taps_.data(), shape_}, few_,
                                                                                       first);
