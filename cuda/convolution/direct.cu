@@ -139,7 +139,7 @@ __device__ void store(const Filtering& job, size_t image, int x, int y, const To
             nan_if_spoiled = fmaf(values[i], 0, nan_if_spoiled);
         }
         if (wide) {
-            __stwb(reinterpret_cast<float4*>(to), {values[0], values[1], values[2], values[3]});
+            *reinterpret_cast<float4*>(to) = make_float4(values[0], values[1], values[2], values[3]);
         } else {
 #pragma unroll
             for (int i = 0; i < run; ++i)

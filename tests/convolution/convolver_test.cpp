@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <hwy/targets.h>
 #include <malloc.h>
 
 #include <limits>
@@ -252,6 +253,28 @@ TEST_P(Convolution, GivesItsMemoryBackAfterManySizes) {
     const double before = bytes_in_use();
     convolve_sizes(701);
     EXPECT_LT(bytes_in_use() - before, 4e6);  // Keeping each size's working memory would take 30 MB.
+}
+
+TEST(ConvolutionOnCpu, IsRightWithEveryInstructionSet) {
+    const auto cpu = open_cpu();
+    const Pictures images = random_pictures({333, 150}, 1, 35);
+    const int64_t supported = hwy::SupportedTargets();
+    for (const int64_t target : {HWY_AVX3, HWY_AVX2, HWY_SCALAR}) {
+        if ((supported & target) == 0) continue;
+        hwy::SetSupportedTargetsForTest(target);
+        for (const Shape shape : {Shape{6, 7}, {20, 19}}) {
+            const Pictures kernel = random_pictures(shape, 1, 36);
+            const std::vector<double> truth = true_convolution(images, kernel, {}, 7);
+            const Taps taps(kernel.view(), images.shape, {});
+            for (const Algorithm algorithm :
+                 {Algorithm{Kind::direct}, {Kind::tiles, {12, 32}}, {Kind::tiles, {16, 24}}}) {
+                Convolver convolver(*cpu, taps, images.shape, algorithm);
+                EXPECT_LT(relative_error(applied(*cpu, convolver, images), truth, 7), error_limit)
+                    << hwy::TargetName(target) << ", " << to_string(algorithm);
+            }
+        }
+    }
+    hwy::SetSupportedTargetsForTest(0);
 }
 
 class ConvolutionOnGpu : public GpuTest {};
