@@ -7,7 +7,7 @@ declare -A apt_packages=(
     [lint]="clang-format-14 clang-tidy-22 shellcheck python3-venv"
     [fuzz]="clang libclang-rt-dev"
     [install-test]="cmake git"
-    [scipion-test]="python3-venv python3-tk"
+    [scipion-test]="python3-venv python3-tk libopenmpi-dev openmpi-bin"
 )
 declare -A conda_packages=(
     [build]="gxx=13 scons pkg-config fftw fmt libhwy eigen hdf5 libtiff libpng zlib"
@@ -15,7 +15,7 @@ declare -A conda_packages=(
     [lint]="clang-format-14 clang-tools=22 shellcheck"
     [fuzz]="clangxx compiler-rt"
     [install-test]="cmake make git"
-    [scipion-test]="python=3.11 tk"
+    [scipion-test]="python=3.11 tk openmpi"
 )
 conda_environment=$(realpath -m "${build:?}/env")
 

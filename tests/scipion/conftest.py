@@ -9,6 +9,9 @@ hosts = Path(home.name, "config/hosts.conf")
 hosts.parent.mkdir()
 hosts.write_text("[localhost]\nPARALLEL_COMMAND = mpirun -np %_(JOB_NODES)d %_(COMMAND)s\n")
 os.environ.update(
+    OMPI_ALLOW_RUN_AS_ROOT="1",
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+    OMPI_MCA_rmaps_base_oversubscribe="1",
     SCIPION_DOMAIN="pwem",
     SCIPION_HOME=home.name,
     SCIPION_USER_DATA=f"{home.name}/data",

@@ -76,10 +76,11 @@ def imported_averages(project, stack, images, pixel):
     return launch(project, ProtImportAverages, filesPath=os.path.abspath(stack), samplingRate=pixel).outputAverages
 
 
-def test_assigned_angles_are_the_planted_ones(project, particles, gallery):
-    run = launch(
-        project, CorralProtAssignAngles, inputParticles=particles, inputReferences=gallery, mirror=True, useGpu=False
-    )
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_assigned_angles_are_the_planted_ones(project, particles, gallery, ranks):
+    inputs = {"inputParticles": particles, "inputReferences": gallery}
+    run = launch(project, CorralProtAssignAngles, **inputs, mirror=True, useGpu=False, numberOfMpi=ranks)
+    assert ("the first of 2 ranks" in Path(run.getStdoutLog()).read_text()) == (ranks == 2)
     assert run.outputParticles.hasAlignmentProj()
     assert sorted(run.outputParticles.getIdSet()) == KEPT_IDS
     for particle in run.outputParticles:

@@ -11,6 +11,7 @@ from pyworkflow.utils import Environ
 __version__ = "0.1.0"
 
 ALIGNER = "bin/xmipp_align_significant"
+MPI_ALIGNER = "bin/xmipp_mpi_align_significant"
 
 
 class Plugin(pwem.Plugin):
@@ -26,7 +27,8 @@ class Plugin(pwem.Plugin):
 
     @classmethod
     def getEnviron(cls) -> Environ:
-        return Environ(os.environ)
+        # Open MPI would hold each rank to one core, whatever its threads.
+        return Environ({"OMPI_MCA_hwloc_base_binding_policy": "none", **os.environ})
 
     @classmethod
     def defineBinaries(cls, env: Any) -> None:

@@ -9,7 +9,7 @@ from pwem.protocols import EMProtocol, ProtClassify2D, ProtRefine3D
 from pyworkflow.object import Float
 from pyworkflow.protocol import GPU_LIST, LEVEL_ADVANCED, USE_GPU, params
 
-from . import ALIGNER, Plugin
+from . import ALIGNER, MPI_ALIGNER, Plugin
 from .convert import Match, read_matches, write_particles, write_references
 
 
@@ -31,7 +31,7 @@ class _CorralProtocol(EMProtocol):
             ("maxResolution", "Resolution limit (Å)", "Finer detail is ignored. Empty means no limit."),
         ):
             form.addParam(name, params.FloatParam, allowsNull=True, expertLevel=LEVEL_ADVANCED, label=label, help=text)
-        form.addParallelSection(threads=4, mpi=0)
+        form.addParallelSection(threads=4, mpi=1)
 
     def _insertAllSteps(self) -> None:
         self._insertFunctionStep(self.convertInputStep, needsGPU=False)
@@ -49,16 +49,19 @@ class _CorralProtocol(EMProtocol):
         write_particles(self._getExtraPath("particles.star"), self.inputParticles.get())
         write_references(self._getExtraPath("references.xmd"), self._references(), with_directions=with_directions)
 
+    def _program(self) -> str:
+        return str(Plugin.getHome(MPI_ALIGNER if self.numberOfMpi.get() > 1 else ALIGNER))
+
     def _align(self, *more: str) -> None:
         words = ["-i", self._getExtraPath("particles.star"), "-r", self._getExtraPath("references.xmd")]
-        words += ["--odir", self._getExtraPath(), "-o", "result.xmd", "--report", "report.html", *more]
+        words += ["--odir", self._getExtraPath(), "-o", "result.xmd", "--report", "report.html", "--resume", *more]
         words += ["--sampling", self.inputParticles.get().getSamplingRate(), "--thr", self.numberOfThreads.get()]
         words += ["--mirror"] if self.mirror.get() else []
         for name in ("maxShift", "maskRadius", "maxResolution"):
             value = getattr(self, name).get()
             words += [] if value is None else [f"--{name}", value]
         devices = " --backend cuda --dev %(GPU)s" if self.usesGpu() else " --backend cpu"
-        self.runJob(shlex.quote(Plugin.getHome(ALIGNER)), shlex.join(map(str, words)) + devices)
+        self.runJob(shlex.quote(self._program()), shlex.join(map(str, words)) + devices)
 
     def _updater(self, apply: Callable[[Any, Match], None]) -> Callable[[Any, Any], None]:
         """What Scipion calls for each enabled particle, in the order that they were written in."""
@@ -79,8 +82,8 @@ class _CorralProtocol(EMProtocol):
 
     def _validate(self) -> list[str]:
         errors = []
-        if not os.access(Plugin.getHome(ALIGNER), os.X_OK):
-            errors.append(f"{Plugin.getHome(ALIGNER)} is missing. Install Corral's programs, or set CORRAL_HOME.")
+        if not os.access(self._program(), os.X_OK):
+            errors.append(f"{self._program()} is missing. Install Corral's programs, or set CORRAL_HOME.")
         particles, references = self.inputParticles.get(), self.inputReferences.get()
         if particles is None or references is None:
             return errors
