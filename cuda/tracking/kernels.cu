@@ -25,7 +25,7 @@ LANE_FUNCTION Real load(const float* values, int step, int count) {
 LANE_FUNCTION Real lesser(Real a, Real b) { return fminf(a, b); }
 LANE_FUNCTION Real greater(Real a, Real b) { return fmaxf(a, b); }
 LANE_FUNCTION Real first_lanes(Real first, int count, Real others) { return lane() < count ? first : others; }
-LANE_FUNCTION float total(Real value) { return Scanner::warp_total(value); }
+LANE_FUNCTION float total(Real value) { return warp_total(value); }
 LANE_FUNCTION float greatest(Real value) {
     for (int distance = lanes / 2; distance > 0; distance /= 2)
         value = fmaxf(value, __shfl_xor_sync(~0U, value, distance));
@@ -53,8 +53,9 @@ __global__ void __launch_bounds__(lanes) describe_bases(const Job job) {
 }
 
 /// Leaves its matches for refine_matches, if it is given somewhere to put them.
-__global__ void __launch_bounds__(lanes, 12) find_peaks(const Job job, Match* matches) {
-    __shared__ Scanner scanner;
+template <bool one_piece>
+__global__ void __launch_bounds__(lanes, one_piece ? 12 : 8) find_peaks(const Job job, Match* matches) {
+    __shared__ Scanner<one_piece> scanner;
     scanner.clear();
     const Match match = find_peak<LaneSums>(scanner, job, blockIdx.x);
     if (matches != nullptr)
@@ -100,7 +101,8 @@ public:
     void track(const Job& job) override {
         const bool refining = job.settings.refinement == Refinement::affine;
         if (refining && matches_.size() < job.count) matches_ = Buffer<Match>(backend_, job.count);
-        find_peaks<<<job.count, lanes, 0, backend_.stream()>>>(job, refining ? matches_.data() : nullptr);
+        const auto search = 2 * job.settings.half_size < scan_tile_side ? find_peaks<true> : find_peaks<false>;
+        search<<<job.count, lanes, 0, backend_.stream()>>>(job, refining ? matches_.data() : nullptr);
         check_launch("find_peaks");
         if (!refining) return;
         refine_matches<<<job.count, lanes, 0, backend_.stream()>>>(job, matches_.data());
