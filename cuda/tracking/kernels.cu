@@ -35,11 +35,11 @@ LANE_FUNCTION float least(Real value) { return -greatest(-value); }
 
 #include "backend/tracking/lane_sums.h"
 
-LANE_FUNCTION Real sample(const float* centre, int stride, Real x, Real y, int count) {
+LANE_FUNCTION Real sample(const float* centre, int stride, float level, Real x, Real y, int count) {
     const float column = floorf(x);
     const float row = floorf(y);
     const int offset = lane() < count ? static_cast<int>(row) * stride + static_cast<int>(column) : 0;
-    return interpolate(centre + (offset - lane()), stride, cubic_weights(x - column), cubic_weights(y - row));
+    return interpolate(centre + (offset - lane()), stride, level, cubic_weights(x - column), cubic_weights(y - row));
 }
 
 template <typename T>

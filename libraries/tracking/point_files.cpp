@@ -40,6 +40,13 @@ std::optional<double> to_number(std::string_view cell) {
     return parse_number(text);
 }
 
+/// A spreadsheet's #N/A or #DIV/0! is a missing value, and no comment.
+bool is_comment(std::string_view cell) {
+    const bool failed_formula =
+        cell == "#N/A" || (cell.find(' ') == std::string::npos && (cell.ends_with('!') || cell.ends_with('?')));
+    return cell.starts_with('%') || (cell.starts_with('#') && !failed_formula);
+}
+
 /// The lines that hold something, one at a time.
 class Rows {
 public:
@@ -54,7 +61,7 @@ public:
             const auto separator = std::ranges::find_if(
                 separators_, [&](char mark) { return trimmed(line_).find(mark) != std::string::npos; });
             cells_ = split_cells(line_, separator == separators_.end() ? ' ' : *separator);
-            if (!cells_.empty() && !cells_[0].starts_with('#') && !cells_[0].starts_with('%')) return true;
+            if (!cells_.empty() && !is_comment(cells_[0])) return true;
         }
         return false;
     }
@@ -66,7 +73,15 @@ public:
                std::ranges::none_of(cells_, [](std::string_view cell) { return to_number(cell).has_value(); });
     }
 
-    double coordinate(size_t column) const {
+    double coordinate(size_t column) {
+        if (const size_t at = cells_[column].find_first_of(".,"); at != std::string::npos) {
+            if (decimal_mark_ != 0 && decimal_mark_ != cells_[column][at])
+                refuse(
+                    fmt::format("'{}' has another decimal mark than the numbers before it; save the file without "
+                                "thousands separators",
+                                excerpt(cells_[column])));
+            decimal_mark_ = cells_[column][at];
+        }
         const auto value = to_number(cells_[column]);
         if (!value) refuse(fmt::format("'{}' is not a number", excerpt(cells_[column])));
         if (std::abs(*value) > farthest_coordinate)
@@ -84,6 +99,7 @@ private:
     std::string_view separators_;
     std::string_view line_;
     Cells cells_;
+    char decimal_mark_ = 0;
 };
 
 /// Headers such as "x", "X (px)", "x_px" and "COORDINATE_X" name an axis.

@@ -33,6 +33,8 @@ TEST(PointFiles, NameTheLineOfWhatIsAmbiguousOrWrong) {
     EXPECT_THAT(refusal([] { points_in("1,10,20\n"); }), HasSubstr("name their columns"));
     EXPECT_THAT(refusal([] { points_in("1,2\n3,nan\n"); }), HasSubstr("line 2: 'nan' is not a number"));
     EXPECT_THAT(refusal([] { points_in("1,2\n3,1e30\n"); }), HasSubstr("too far"));
+    EXPECT_THAT(refusal([] { points_in("1,2\n#DIV/0!,4\n"); }), HasSubstr("line 2: '#DIV/0!'"));
+    EXPECT_THAT(refusal([] { points_in("10,5;1.200\n"); }), HasSubstr("thousands separators"));
     EXPECT_THAT(refusal([] { points_in("x,y\n"); }), HasSubstr("no lines of numbers"));
 }
 

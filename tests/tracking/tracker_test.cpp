@@ -47,12 +47,13 @@ std::vector<Track> track_pair(Backend& backend, const Settings& settings, const 
     return tracker.results();
 }
 
-void expect_alike(const std::vector<Track>& tracks, const std::vector<Track>& expected, double pixels) {
+void expect_alike(const std::vector<Track>& tracks, const std::vector<Track>& expected, double pixels,
+                  double score = 2e-4) {
     for (size_t i = 0; i < tracks.size(); ++i) {
         ASSERT_EQ(tracks[i].status, expected[i].status) << i;
         ASSERT_LE(distance(tracks[i].position, expected[i].position), pixels) << i;
         if (tracks[i].status != Status::ok) continue;
-        ASSERT_NEAR(tracks[i].score, expected[i].score, 2e-4) << i;
+        ASSERT_NEAR(tracks[i].score, expected[i].score, score) << i;
     }
 }
 
@@ -175,7 +176,7 @@ TEST_P(Tracking, BrightnessContrastAndTheirSignsDoNotMatter) {
             SCOPED_TRACE(gain);
             expect_alike(
                 track_pair(backend(), settings, changed(base, std::abs(gain), offset), changed(frame, gain, offset)),
-                plain, 0.003);
+                plain, rounding_px, 1e-5);
         }
     }
 }

@@ -13,8 +13,8 @@
 //
 // It must then define sample().
 
-/// The pixels at (x, y) from `centre`, by interpolate(), in the first `count` lanes.
-LANE_FUNCTION Real sample(const float* centre, int stride, Real x, Real y, int count);
+/// The pixels at (x, y) from `centre`, less `level`, by interpolate(), in the first `count` lanes.
+LANE_FUNCTION Real sample(const float* centre, int stride, float level, Real x, Real y, int count);
 
 // A derivative from two neighbours on each side. Unlike the fourth-order (2/3, 1/12), these weights keep their accuracy
 // on speckles of two or three pixels.
@@ -38,14 +38,14 @@ LANE_FUNCTION std::array<Real, 6> cubic_weights(Real t) {
             blend + near * leaving, splat(-near_slope) * arriving - far * leaving, far * arriving};
 }
 
-/// Each lane's value a fraction past pixels[lane].
-LANE_FUNCTION Real interpolate(const float* pixels, int stride, const std::array<Real, 6>& across,
+/// Each lane's value a fraction past pixels[lane], less `level`.
+LANE_FUNCTION Real interpolate(const float* pixels, int stride, float level, const std::array<Real, 6>& across,
                                const std::array<Real, 6>& down) {
     Real value = splat(0);
     for (int y = 0; y < 6; ++y) {
         const float* row = pixels + (y - 2) * stride;
-        Real line = across[0] * load(row - 2);
-        for (int x = 1; x < 6; ++x) line = line + across[x] * load(row + x - 2);
+        Real line = across[0] * (load(row - 2) - splat(level));
+        for (int x = 1; x < 6; ++x) line = line + across[x] * (load(row + x - 2) - splat(level));
         value = value + down[y] * line;
     }
     return value;
@@ -226,9 +226,8 @@ struct LaneSums {
             std::array<ColumnPowers, 2> descent{ColumnPowers::none(), ColumnPowers::none()};
             for (int row = -half; row <= half; ++row) {
                 const Real y = splat(static_cast<float>(row));
-                const Real value = sample(frame.centre, frame.stride, middle_x + splat(by.uy) * y,
-                                          y + (middle_y + splat(by.vy) * y), columns.count) -
-                                   splat(level);
+                const Real value = sample(frame.centre, frame.stride, level, middle_x + splat(by.uy) * y,
+                                          y + (middle_y + splat(by.vy) * y), columns.count);
                 const float* pixels = subset.at(first, row);
                 moments.add(value);
                 products = products + value * (load(pixels) - splat(mean));

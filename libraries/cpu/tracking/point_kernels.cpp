@@ -42,7 +42,7 @@ inline float greatest(Real values) { return hn::GetLane(hn::MaxOfLanes(reals, va
 #include "backend/tracking/lane_sums.h"
 
 // Under a small distortion the lanes read consecutive pixels, in one run or two, so that plain loads replace gathers.
-inline Real sample(const float* centre, int stride, Real x, Real y, int count) {
+inline Real sample(const float* centre, int stride, float level, Real x, Real y, int count) {
     const Real column = hn::Floor(x);
     const Real row = hn::Floor(y);
     const std::array<Real, 6> across = cubic_weights(x - column);
@@ -58,7 +58,7 @@ inline Real sample(const float* centre, int stride, Real x, Real y, int count) {
     for (intptr_t lane = 0; lane >= 0; lane = hn::FindFirstTrue(integers, waiting)) {
         const auto run = starts == hn::Set(integers, start_of_lane[lane]);
         values = hn::IfThenElse(hn::RebindMask(reals, run),
-                                interpolate(centre + start_of_lane[lane], stride, across, down), values);
+                                interpolate(centre + start_of_lane[lane], stride, level, across, down), values);
         waiting = hn::AndNot(run, waiting);
     }
     return values;
