@@ -106,7 +106,9 @@ def time_program(program: str, count: int, extension: str, step: int) -> None:
 
         start = time.perf_counter()
         list(pool.map(lambda name: np.shape(cv2.imread(name, cv2.IMREAD_UNCHANGED)), names))
-        print(f"OpenCV decodes {count} {extension} files on all cores in {time.perf_counter() - start:.2f} s", flush=True)
+        print(
+            f"OpenCV decodes {count} {extension} files on all cores in {time.perf_counter() - start:.2f} s", flush=True
+        )
         for grid in (SIDE, step):
             start = time.perf_counter()
             command = [program, "-i", folder, "--grid", str(grid), "-o", str(Path(folder, f"{grid}.csv")), "-v", "2"]

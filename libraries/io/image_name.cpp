@@ -60,8 +60,8 @@ StackName parse_stack_name(std::string_view name) {
         name.remove_suffix(forced.size() + 1);
         extension = forced;
     }
-    if (is_among(extension, {"jpg", "jpeg", "img", "hed", "dm3", "dm4", "eer", "ser", "em", "ems", "pif", "spe", "inf",
-                             "raw", "gz", "sqlite", "xml", "cs"}))
+    if (is_among(extension, {"bmp", "jpg", "jpeg", "img", "hed", "dm3", "dm4", "eer", "ser", "em", "ems", "pif", "spe",
+                             "inf", "raw", "gz", "sqlite", "xml", "cs"}))
         throw InputError(fmt::format(
             "{}: .{} files are not supported; use an MRC, Spider, HDF5, TIFF or PNG file, or an .xmd or .star table",
             excerpt(name), extension));

@@ -18,8 +18,8 @@ LANE_FUNCTION Real sample(const float* centre, int stride, float level, Real x, 
 
 // A derivative from two neighbours on each side. Unlike the fourth-order (2/3, 1/12), these weights keep their accuracy
 // on speckles of two or three pixels.
-constexpr float near_slope = 0.75F;
-constexpr float far_slope = 0.125F;
+inline constexpr float near_slope = 0.75F;
+inline constexpr float far_slope = 0.125F;
 
 LANE_FUNCTION Real slope(const float* pixels, int step) {
     return splat(near_slope) * (load(pixels + step) - load(pixels - step)) -
