@@ -128,8 +128,11 @@ env.Append(LINKFLAGS=["-Wl,--disable-new-dtags"])
 # The vectoriser may reorder the sums of the aligner's steps. It stays bound to NaN and infinity.
 steps = f"{build}/obj/libraries/cpu/alignment/vector_steps.cpp"
 loose_sums = ["-fassociative-math", "-fno-signed-zeros", "-fno-trapping-math", "-ffp-contract=fast"]
-objects = [env.Object(steps, CXXFLAGS=env["CXXFLAGS"] + loose_sums)]
-objects += [source for source in sources("libraries") + sources("cuda") if source != steps]
+own_flags = {steps: {"CXXFLAGS": env["CXXFLAGS"] + loose_sums}}
+# Exact rounding of divisions and roots would be a tenth of the tracker's search.
+rough_division = [*env.get("NVCC_FLAGS", []), "--prec-div=false", "--prec-sqrt=false"]
+own_flags[f"{build}/obj/cuda/tracking/kernels.cu"] = {"NVCC_FLAGS": rough_division}
+objects = [env.Object(source, **own_flags.get(source, {})) for source in sources("libraries") + sources("cuda")]
 library = env.StaticLibrary(f"{build}/lib/corral", objects)
 program_classes = [source for source in sources("programs") if Path(source).parent.name == "programs"]
 env.Prepend(LIBS=[env.StaticLibrary(f"{build}/lib/corral_programs", program_classes), library])

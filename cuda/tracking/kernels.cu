@@ -1,3 +1,5 @@
+#include <climits>
+
 #include "backend/buffer.h"
 #include "backend/tracking/kernels.h"
 #include "backend/tracking/refinement.h"
@@ -35,12 +37,40 @@ LANE_FUNCTION float least(Real value) { return -greatest(-value); }
 
 #include "backend/tracking/lane_sums.h"
 
-LANE_FUNCTION Real sample(const float* centre, int stride, float level, Real x, Real y, int count) {
-    const float column = floorf(x);
-    const float row = floorf(y);
-    const int offset = lane() < count ? static_cast<int>(row) * stride + static_cast<int>(column) : 0;
-    return interpolate(centre + (offset - lane()), stride, level, cubic_weights(x - column), cubic_weights(y - row));
-}
+/// Keeps each lane's pixels in registers. Under a small distortion most rows need only six new ones.
+class Sampler {
+public:
+    LANE_FUNCTION Sampler(Patch patch, float level, int count) : patch_(patch), level_(level), idle_(lane() >= count) {}
+
+    LANE_FUNCTION Real operator()(Real x, Real y) {
+        const float column = floorf(x);
+        const float row = floorf(y);
+        const int offset = static_cast<int>(row) * patch_.stride + static_cast<int>(column);
+        const float* corner = patch_.at(-2, -2) + offset;
+        if (!idle_) {
+            for (int j = 0; j < 5; ++j) pixels_[j] = pixels_[j + 1];
+            if (offset != expected_)
+                for (int j = 0; j < 5; ++j) load_row(corner, j);
+            load_row(corner, 5);
+        }
+        expected_ = offset + patch_.stride;
+        return interpolate([this](int i, int j) { return pixels_[j][i]; }, cubic_weights(x - column),
+                           cubic_weights(y - row));
+    }
+
+private:
+    LANE_FUNCTION void load_row(const float* corner, int j) {
+        for (int i = 0; i < 6; ++i) pixels_[j][i] = __ldg(corner + j * patch_.stride + i) - level_;
+    }
+
+    Patch patch_;
+    float level_;
+    bool idle_;
+    int expected_ = INT_MIN;
+    std::array<std::array<float, 6>, 6> pixels_{};
+};
+
+using Sums = LaneSums<Sampler>;
 
 template <typename T>
 __device__ void store_once(T& to, const T& value) {
@@ -49,7 +79,7 @@ __device__ void store_once(T& to, const T& value) {
 }
 
 __global__ void __launch_bounds__(lanes) describe_bases(const Job job) {
-    store_once(job.data[blockIdx.x], describe_base<LaneSums>(job, blockIdx.x));
+    store_once(job.data[blockIdx.x], describe_base<Sums>(job, blockIdx.x));
 }
 
 /// Leaves its matches for refine_matches, if it is given somewhere to put them.
@@ -57,7 +87,7 @@ template <bool one_piece>
 __global__ void __launch_bounds__(lanes, one_piece ? 12 : 8) find_peaks(const Job job, Match* matches) {
     __shared__ Scanner<one_piece> scanner;
     scanner.clear();
-    const Match match = find_peak<LaneSums>(scanner, job, blockIdx.x);
+    const Match match = find_peak<Sums>(scanner, job, blockIdx.x);
     if (matches != nullptr)
         store_once(matches[blockIdx.x], match);
     else
@@ -65,7 +95,7 @@ __global__ void __launch_bounds__(lanes, one_piece ? 12 : 8) find_peaks(const Jo
 }
 
 __global__ void __launch_bounds__(lanes, 16) refine_matches(const Job job, const Match* matches) {
-    store_once(job.tracks[blockIdx.x], refine<LaneSums>(job, blockIdx.x, matches[blockIdx.x]));
+    store_once(job.tracks[blockIdx.x], refine<Sums>(job, blockIdx.x, matches[blockIdx.x]));
 }
 
 template <typename Step>

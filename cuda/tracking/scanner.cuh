@@ -115,30 +115,43 @@ private:
         }
     }
 
+    /// A lane takes two columns. One that lies beyond the window reads the window's edge, and multiplies that by zero.
     __device__ void stage_window(const tracking::Scan& scan, int left, int top) {
-        constexpr int rows_in_flight = 32;
-        const auto side = static_cast<unsigned>(scan.window.side());
-        const float* pixels = scan.window.at(left - scan.window.half + lane(), top - scan.window.half);
+        constexpr int rows_in_flight = 16;
+        const int last = scan.window.side() - 1;
         const float gain = window_limit / scan.spread;
-        const unsigned near_rows = static_cast<unsigned>(left + lane()) < side ? side : 0;
-        const unsigned far_rows = static_cast<unsigned>(left + lane() + 32) < side ? side : 0;
+        const float padding = (scan.padding - scan.level) * gain;
+        const float* corner = scan.window.at(-scan.window.half, -scan.window.half);
+        asm("" : "+l"(corner));  // so that each address is one multiply-add from it
+        std::array<unsigned, 2> columns;
+        std::array<float, 2> gains;
+        std::array<float, 2> biases;
+        for (int i = 0; i < 2; ++i) {
+            const int wanted = left + 2 * lane() + i;
+            const int x = min(max(wanted, 0), last);
+            columns[i] = x;
+            gains[i] = x == wanted ? gain : 0;
+            biases[i] = x == wanted ? -scan.level * gain : padding;
+        }
+        const auto store = [&](int y, float first, float second) {
+            *reinterpret_cast<__half2*>(&window_[y & 1][y >> 1][2 * lane()]) = __floats2half2_rn(first, second);
+        };
+        const int begin = min(max(-top, 0), 2 * tile);
+        const int end = min(max(last + 1 - top, 0), 2 * tile);
 #pragma unroll 1
-        for (int first = 0; first < 2 * tile; first += rows_in_flight) {
+        for (int first = begin / rows_in_flight * rows_in_flight; first < end; first += rows_in_flight) {
             std::array<float2, rows_in_flight> values;
 #pragma unroll
-            for (int y = 0; y < rows_in_flight; ++y, pixels += scan.window.stride) {
-                const auto row = static_cast<unsigned>(top + first + y);
-                values[y] = {row < near_rows ? __ldg(pixels) : scan.padding,
-                             row < far_rows ? __ldg(pixels + 32) : scan.padding};
+            for (int y = 0; y < rows_in_flight; ++y) {
+                const unsigned offset = min(max(top + first + y, 0), last) * scan.window.stride;
+                values[y] = {__ldg(corner + (offset + columns[0])), __ldg(corner + (offset + columns[1]))};
             }
 #pragma unroll
-            for (int y = 0; y < rows_in_flight; ++y) {
-                const __half2 two =
-                    __floats2half2_rn((values[y].x - scan.level) * gain, (values[y].y - scan.level) * gain);
-                window_[y % 2][first / 2 + y / 2][lane()] = two.x;
-                window_[y % 2][first / 2 + y / 2][lane() + 32] = two.y;
-            }
+            for (int y = 0; y < rows_in_flight; ++y)
+                store(first + y, fmaf(values[y].x, gains[0], biases[0]), fmaf(values[y].y, gains[1], biases[1]));
         }
+        for (int y = 0; y < begin; ++y) store(y, padding, padding);
+        for (int y = end; y < 2 * tile; ++y) store(y, padding, padding);
     }
 
     /// This lane's row, of the 16 x 16 pixels from row `first` and column 16 k.

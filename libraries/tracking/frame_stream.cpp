@@ -8,6 +8,8 @@
 namespace corral::tracking {
 namespace {
 
+// Enough to keep the threads busy while a GPU starts.
+constexpr size_t frames_ahead_per_thread = 4;
 constexpr size_t most_bytes_ahead = size_t{2} << 30;
 
 /// 8-bit and 16-bit pictures stay as they are, which spares most of the transfer to a GPU.
@@ -47,10 +49,12 @@ FrameStream::FrameStream(const std::vector<std::string>& names, int threads) : s
             throw InputError(fmt::format("{}: is {}, but {} is {}", names[i], to_string(set.shape()), names.front(),
                                          to_string(shape())));
         for (size_t image = 0; image < set.size(); ++image)
-            entries_.push_back({&set.stack(image), set.position(image)});
+            entries_.push_back({&set.stack(image), set.position(image), {}});
     }
-    const size_t ahead = std::clamp<size_t>(most_bytes_ahead / (shape().pixels() * sizeof(float)), 1, threads + 1);
-    while (decoding_.size() < std::min(ahead, size())) start_next();
+    most_ahead_ =
+        std::clamp<size_t>(most_bytes_ahead / (shape().pixels() * sizeof(float)), 1, frames_ahead_per_thread * threads);
+    while (threads_.size() < std::min<size_t>(threads, size()))
+        threads_.emplace_back([this](const std::stop_token& stop) { decode_ahead(stop); });
 }
 
 std::vector<std::string> FrameStream::files() const {
@@ -59,16 +63,27 @@ std::vector<std::string> FrameStream::files() const {
     return files;
 }
 
-void FrameStream::start_next() {
-    const Entry entry = entries_[started_++];
-    decoding_.push_back(std::async(std::launch::async, [entry] { return decode(*entry.stack, entry.position); }));
+void FrameStream::decode_ahead(const std::stop_token& stop) {
+    for (;;) {
+        std::unique_lock lock(mutex_);
+        room_.wait(lock, stop, [this] { return started_ < taken_ + most_ahead_; });
+        if (stop.stop_requested() || started_ == size()) return;
+        Entry& entry = entries_[started_++];
+        lock.unlock();
+        try {
+            entry.picture.set_value(decode(*entry.stack, entry.position));
+        } catch (...) {
+            entry.picture.set_exception(std::current_exception());
+        }
+    }
 }
 
 io::Picture FrameStream::next() {
-    io::Picture picture = decoding_.front().get();
-    decoding_.pop_front();
-    if (started_ < size()) start_next();
-    return picture;
+    std::unique_lock lock(mutex_);
+    Entry& entry = entries_.at(taken_++);
+    lock.unlock();
+    room_.notify_one();
+    return entry.picture.get_future().get();
 }
 
 }  // namespace corral::tracking

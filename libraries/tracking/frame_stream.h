@@ -1,9 +1,11 @@
 #pragma once
 
-#include <deque>
+#include <condition_variable>
 #include <future>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "io/image_set.h"
@@ -15,7 +17,7 @@ namespace corral::tracking {
 /// Views a picture of 8-bit, 16-bit or float pixels, such as FrameStream gives.
 Frame frame_of(const io::Picture& picture);
 
-/// The frames of a sequence, in order, decoded ahead on background threads. Only a few are in memory at a time.
+/// The frames of a sequence, in order, decoded ahead on background threads. Memory does not grow with their number.
 class FrameStream {
 public:
     /// Checks every header, and that all frames have one size, before it starts to decode.
@@ -32,14 +34,19 @@ private:
     struct Entry {
         const io::Stack* stack;
         size_t position;
+        std::promise<io::Picture> picture;
     };
 
-    void start_next();
+    void decode_ahead(const std::stop_token& stop);
 
     std::vector<std::unique_ptr<io::ImageSet>> sets_;
     std::vector<Entry> entries_;
+    size_t most_ahead_ = 0;
+    std::mutex mutex_;
+    std::condition_variable_any room_;
     size_t started_ = 0;
-    std::deque<std::future<io::Picture>> decoding_;  ///< last, because it waits for threads that use the rest
+    size_t taken_ = 0;
+    std::vector<std::jthread> threads_;  ///< last, because they use the rest
 };
 
 }  // namespace corral::tracking

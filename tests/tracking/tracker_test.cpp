@@ -355,7 +355,7 @@ TEST_F(TrackingAcrossBackends, AgreeOnEveryPoint) {
     for (const int half : {10, 15, 19})
         for (const Refinement refinement : refinements) {
             const Settings settings{.half_size = half, .refinement = refinement};
-            // Refinement stops once a step is below 0.003 px, which one side may see a step before the other.
+            // Refinement stops once a step is below 0.01 px, which one side may see a step before the other.
             expect_alike(track_pair(gpu(), settings, base, frame, points),
                          track_pair(cpu(), settings, base, frame, points),
                          refinement == Refinement::peak ? rounding_px : 0.003);

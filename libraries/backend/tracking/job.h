@@ -74,7 +74,7 @@ struct Patch {
 
     HOST_DEVICE int side() const { return 2 * half + 1; }
     HOST_DEVICE float count() const { return static_cast<float>(side() * side()); }
-    HOST_DEVICE const float* at(int x, int y) const { return centre + (y * stride + x); }
+    HOST_DEVICE const float* at(int x, int y) const { return centre + static_cast<ptrdiff_t>(y) * stride + x; }
 };
 
 /// An image in device memory. Its outermost pixels repeat in a border, so that interpolation needs no tests, and a

@@ -11,10 +11,8 @@
 //   first_lanes(v, n, w)   v in the first n lanes and w in the others
 //   total(v), least(v), greatest(v)
 //
-// It must then define sample().
-
-/// The pixels at (x, y) from `centre`, less `level`, by interpolate(), in the first `count` lanes.
-LANE_FUNCTION Real sample(const float* centre, int stride, float level, Real x, Real y, int count);
+// A Sampler, made from a patch, a level and a number of lanes, gives the pixels at offsets (x, y) from the patch's
+// centre, less the level, by interpolate(). It is called for one row after another.
 
 // A derivative from two neighbours on each side. Unlike the fourth-order (2/3, 1/12), these weights keep their accuracy
 // on speckles of two or three pixels.
@@ -38,14 +36,13 @@ LANE_FUNCTION std::array<Real, 6> cubic_weights(Real t) {
             blend + near * leaving, splat(-near_slope) * arriving - far * leaving, far * arriving};
 }
 
-/// Each lane's value a fraction past pixels[lane], less `level`.
-LANE_FUNCTION Real interpolate(const float* pixels, int stride, float level, const std::array<Real, 6>& across,
-                               const std::array<Real, 6>& down) {
+/// `taps(x, y)` gives each lane's 6 x 6 pixels.
+template <typename Taps>
+LANE_FUNCTION Real interpolate(const Taps& taps, const std::array<Real, 6>& across, const std::array<Real, 6>& down) {
     Real value = splat(0);
     for (int y = 0; y < 6; ++y) {
-        const float* row = pixels + (y - 2) * stride;
-        Real line = across[0] * (load(row - 2) - splat(level));
-        for (int x = 1; x < 6; ++x) line = line + across[x] * (load(row + x - 2) - splat(level));
+        Real line = across[0] * taps(0, y);
+        for (int x = 1; x < 6; ++x) line = line + across[x] * taps(x, y);
         value = value + down[y] * line;
     }
     return value;
@@ -95,6 +92,7 @@ struct Columns {
 };
 
 /// Values are taken less a `level` near their mean, so that single precision is enough whatever the brightness.
+template <typename Sampler>
 struct LaneSums {
     LANE_FUNCTION static Moments<float> moments(Patch patch, float level) {
         Moments<float> moments;
@@ -143,7 +141,7 @@ struct LaneSums {
             for (int y = 1 - half; y < half; ++y) {
                 const Real below = load(subset.at(x, y + 1)) - splat(mean);
                 for (int i = 0; i < 3; ++i) {
-                    const Real value = load(under.at(x + i - 1, y)) - splat(level);
+                    const Real value = load(under.at(x, y) + (i - 1)) - splat(level);
                     shared[i].add(value);
                     products[i] = products[i] + value * below;
                     products[3 + i] = products[3 + i] + value * beside;
@@ -158,7 +156,7 @@ struct LaneSums {
                     LaneMoments own = shared[i];
                     for (int extra = j; extra < j + 2; ++extra) {
                         const int y = extra < 2 ? extra - half - 1 : extra + half - 2;
-                        const Real value = load(under.at(x + i - 1, y)) - splat(level);
+                        const Real value = load(under.at(x, y) + (i - 1)) - splat(level);
                         own.add(value);
                         products[3 * j + i] =
                             products[3 * j + i] + value * (load(subset.at(x, y + 1 - j)) - splat(mean));
@@ -223,11 +221,11 @@ struct LaneSums {
             const Real middle_y = splat(warp.y) + splat(by.vx) * x;
             LaneMoments moments = LaneMoments::none();
             Real products = splat(0);
+            Sampler sample(frame, level, columns.count);
             std::array<ColumnPowers, 2> descent{ColumnPowers::none(), ColumnPowers::none()};
             for (int row = -half; row <= half; ++row) {
                 const Real y = splat(static_cast<float>(row));
-                const Real value = sample(frame.centre, frame.stride, level, middle_x + splat(by.uy) * y,
-                                          y + (middle_y + splat(by.vy) * y), columns.count);
+                const Real value = sample(middle_x + splat(by.uy) * y, y + (middle_y + splat(by.vy) * y));
                 const float* pixels = subset.at(first, row);
                 moments.add(value);
                 products = products + value * (load(pixels) - splat(mean));

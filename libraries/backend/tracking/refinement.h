@@ -124,7 +124,7 @@ HOST_DEVICE inline bool stays_in_frame(const Warp& warp, Pixel anchor, int half,
 template <typename Sums>
 HOST_DEVICE Track converge(const Job& job, size_t index, Point from) {
     constexpr int most_steps = 40;
-    constexpr float tolerance_px = 0.003F;  // each step is about a tenth of the one before
+    constexpr float tolerance_px = 0.01F;  // of the last step; the next would be about a tenth of it
     const BaseData& base = job.data[index];
     const int half = job.settings.half_size;
     const Point origin = job.origins[index];

@@ -41,40 +41,58 @@ inline float greatest(Real values) { return hn::GetLane(hn::MaxOfLanes(reals, va
 
 #include "backend/tracking/lane_sums.h"
 
-// Under a small distortion the lanes read consecutive pixels, in one run or two, so that plain loads replace gathers.
-inline Real sample(const float* centre, int stride, float level, Real x, Real y, int count) {
-    const Real column = hn::Floor(x);
-    const Real row = hn::Floor(y);
-    const std::array<Real, 6> across = cubic_weights(x - column);
-    const std::array<Real, 6> down = cubic_weights(y - row);
-    const hn::RebindToSigned<decltype(reals)> integers;
-    const auto starts =
-        hn::ConvertTo(integers, row) * hn::Set(integers, stride) + hn::ConvertTo(integers, column - lane_numbers());
-    std::array<int32_t, lanes> start_of_lane;
-    hn::StoreU(starts, integers, start_of_lane.data());
+struct Taps {
+    const float* corner;
+    int stride;
+    float level;
 
-    Real values = splat(0);
-    auto waiting = hn::FirstN(integers, count);
-    for (intptr_t lane = 0; lane >= 0; lane = hn::FindFirstTrue(integers, waiting)) {
-        const auto run = starts == hn::Set(integers, start_of_lane[lane]);
-        values = hn::IfThenElse(hn::RebindMask(reals, run),
-                                interpolate(centre + start_of_lane[lane], stride, level, across, down), values);
-        waiting = hn::AndNot(run, waiting);
+    Real operator()(int x, int y) const { return load(corner + y * stride + x) - splat(level); }
+};
+
+/// Under a small distortion the lanes read consecutive pixels, in one run or two, so that plain loads replace gathers.
+struct Sampler {
+    Patch patch;
+    float level;
+    int count;
+
+    Sampler(Patch patch, float level, int count) : patch(patch), level(level), count(count) {}
+
+    Real operator()(Real x, Real y) const {
+        const Real column = hn::Floor(x);
+        const Real row = hn::Floor(y);
+        const std::array<Real, 6> across = cubic_weights(x - column);
+        const std::array<Real, 6> down = cubic_weights(y - row);
+        const hn::RebindToSigned<decltype(reals)> integers;
+        const auto starts = hn::ConvertTo(integers, row) * hn::Set(integers, patch.stride) +
+                            hn::ConvertTo(integers, column - lane_numbers());
+        std::array<int32_t, lanes> start_of_lane;
+        hn::StoreU(starts, integers, start_of_lane.data());
+
+        Real values = splat(0);
+        auto waiting = hn::FirstN(integers, count);
+        for (intptr_t lane = 0; lane >= 0; lane = hn::FindFirstTrue(integers, waiting)) {
+            const auto run = starts == hn::Set(integers, start_of_lane[lane]);
+            const Taps taps{patch.at(-2, -2) + start_of_lane[lane], patch.stride, level};
+            values = hn::IfThenElse(hn::RebindMask(reals, run), interpolate(taps, across, down), values);
+            waiting = hn::AndNot(run, waiting);
+        }
+        return values;
     }
-    return values;
-}
+};
+
+using Sums = LaneSums<Sampler>;
 
 }  // namespace
 
 HWY_FLATTEN void prepare_range(const Job& job, size_t first, size_t last) {
-    for (size_t i = first; i < last; ++i) job.data[i] = describe_base<LaneSums>(job, i);
+    for (size_t i = first; i < last; ++i) job.data[i] = describe_base<Sums>(job, i);
 }
 
 HWY_FLATTEN void track_range(const Job& job, size_t first, size_t last, Scanner& scanner) {
     for (size_t i = first; i < last; ++i) {
-        const Match match = find_peak<LaneSums>(scanner, job, i);
+        const Match match = find_peak<Sums>(scanner, job, i);
         job.tracks[i] =
-            job.settings.refinement == Refinement::affine ? refine<LaneSums>(job, i, match) : conclude(job, i, match);
+            job.settings.refinement == Refinement::affine ? refine<Sums>(job, i, match) : conclude(job, i, match);
     }
 }
 
