@@ -106,7 +106,8 @@ FrameNames list_frames(const Names& arguments) {
     for (const std::string& argument : arguments) {
         const std::string extension = io::extension_of(argument);
         if (extension == "mat")
-            throw InputError(fmt::format("{}: MAT-files are not read; name the folder, or list the frames in a .txt file", argument));
+            throw InputError(fmt::format(
+                "{}: MAT-files are not read; name the folder, or list the frames in a .txt file", argument));
         Names names{argument};
         std::error_code unreadable;  // left for the reader to report
         if (fs::is_directory(argument, unreadable)) {
