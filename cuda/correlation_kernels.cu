@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "backend/correlation_kernels.h"
 #include "cuda/check.h"
 #include "cuda/fused_convolution.h"
@@ -22,11 +24,15 @@ struct Item {
           within(index - array * array_size) {}
 };
 
-__global__ void multiply_spectra(SpectrumPairs pairs, float scale, Phasor* products) {
-    const Item item(pairs.shape().pixels());
-    if (item.array >= pairs.count) return;
-    const unsigned pair = pairs.begin + item.array;
-    products[item.index] = pairs.first.of(pair)[item.within] * scale * pairs.second.of(pair)[item.within];
+/// One block across for each pair.
+__global__ void multiply_spectra(SpectrumPairs pairs, float scale, Phasor* __restrict__ products) {
+    const size_t size = pairs.shape().pixels();
+    const Phasor* __restrict__ first = pairs.first.of(pairs.begin + blockIdx.x);
+    const Phasor* __restrict__ second = pairs.second.of(pairs.begin + blockIdx.x);
+    products += blockIdx.x * size;
+#pragma unroll 4
+    for (size_t i = blockIdx.y * block_threads + threadIdx.x; i < size; i += gridDim.y * block_threads)
+        products[i] = first[i] * scale * second[i];
 }
 
 __global__ void keep_nearest_lags(ImagesView<const float> whole, ImagesView<float> nearest) {
@@ -45,7 +51,7 @@ __global__ void sum_rows(SpectrumPairs pairs, const Phasor* weights, Phasor* sum
     const Phasor* first = pairs.first.of(pairs.begin + item.array) + item.within;
     const Phasor* second = pairs.second.of(pairs.begin + item.array) + item.within;
     Phasor sum;
-#pragma unroll 4
+#pragma unroll 8
     for (int y = 0; y < height; ++y) sum = sum + first[y * width] * weights[y] * second[y * width];
     sums[item.index] = sum;
 }
@@ -63,12 +69,14 @@ __device__ Move best_in_warp(Move move) {
 template <typename Moves>
 __global__ void search_moves(Moves moves, Registration registration) {
     constexpr int warps = search_threads / 32;
-    __shared__ int leaders[warps];
+    __shared__ int3 leaders[warps];
     const Move leader = best_in_warp(best_move(moves, blockIdx.x, registration, threadIdx.x, search_threads));
-    if (threadIdx.x % warpSize == 0) leaders[threadIdx.x / warpSize] = leader.index;
+    if (threadIdx.x % warpSize == 0)
+        leaders[threadIdx.x / warpSize] = {__float_as_int(leader.score), leader.distance, leader.index};
     __syncthreads();
     if (threadIdx.x >= warpSize) return;
-    const Move best = best_in_warp(moves.evaluate(blockIdx.x, leaders[threadIdx.x % warps]));
+    const int3 own = leaders[threadIdx.x % warps];
+    const Move best = best_in_warp({__int_as_float(own.x), own.y, own.z});
     if (threadIdx.x == 0) make_move(moves, blockIdx.x, best, registration);
 }
 
@@ -82,11 +90,13 @@ public:
     }
 
     // Enough to hide the launches.
-    size_t chunk_bytes() const override { return size_t{256} << 20; }
+    size_t chunk_bytes() const override { return size_t(getenv("KCHUNK") ? atoi(getenv("KCHUNK")) : 256) << 20; }
 
     void multiply(const SpectrumPairs& pairs, float scale, Phasor* products) override {
-        multiply_spectra<<<blocks_for(pairs.count * pairs.shape().pixels()), block_threads, 0, backend_.stream()>>>(
-            pairs, scale, products);
+        constexpr unsigned values_per_thread = 8;
+        const dim3 grid(pairs.count,
+                        std::min(divide_rounding_up(blocks_for(pairs.shape().pixels()), values_per_thread), 1024U));
+        multiply_spectra<<<grid, block_threads, 0, backend_.stream()>>>(pairs, scale, products);
         check_launch("multiplying spectra");
     }
 

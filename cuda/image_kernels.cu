@@ -10,9 +10,9 @@
 namespace corral::cuda {
 namespace {
 
-constexpr int tile_side = 32;
-constexpr int tile_warps = 4;
-constexpr int staged_capacity = 4096;
+constexpr int tile_side = 64;
+/// Room for what a tile reads when it is turned by 45 degrees.
+constexpr int staged_capacity = 100 * 92;
 constexpr int block_threads = 256;
 constexpr size_t most_images_per_launch = 65535;
 
@@ -25,44 +25,62 @@ __device__ int warp_minimum(int value) {
 #endif
 }
 
-/// The pixels of one axis that a warp reads when each lane interpolates between its own two ends.
-struct Span {
-    int first;
-    int length;
+/// One axis of the endless image, folded onto the pixels that exist, so that sampling needs no branches.
+template <Edges edges>
+struct Axis {
+    float last;
 
-    __device__ Span(float one_end, float other_end) {
-        const int one = floor_to_int(clamp_coordinate(one_end));
-        const int other = floor_to_int(clamp_coordinate(other_end));
-        first = warp_minimum(min(one, other));
-        length = 2 - warp_minimum(-max(one, other)) - first;
+    __device__ explicit Axis(int size) : last(static_cast<float>(size - 1)) {}
+
+    __device__ float folded(float x) const {
+        if constexpr (edges == Edges::zero) return fminf(fmaxf(x, 0), last);
+        return fminf(fminf(fabsf(x), 2 * last + 1 - fabsf(x)), last);
     }
-    __device__ bool was_clamped() const {
-        return first <= -farthest_coordinate || first + length > farthest_coordinate;
+    __device__ float fade(float x) const { return __saturatef(fminf(x + 1, last + 1 - x)); }
+
+    /// The least and greatest pixel onto which a stretch folds. The least is negative if one fold is not enough.
+    __device__ int2 span(float one_end, float other_end) const {
+        if (!(fabsf(one_end) < 2 * last && fabsf(other_end) < 2 * last)) return {-1, 0};
+        float least = fminf(folded(one_end), folded(other_end));
+        float greatest = fmaxf(folded(one_end), folded(other_end));
+        if (edges == Edges::mirrored) {
+            if ((one_end < 0) != (other_end < 0)) least = 0;
+            if (fmaxf(fabsf(one_end), fabsf(other_end)) > last) greatest = last;
+        }
+        return {floor_to_int(least), floor_to_int(greatest)};
     }
 };
 
-/// Copies a rectangle of the endless image, edges and all, into shared memory.
-__device__ void stage(const float* image, Shape shape, Edges edges, Span across, Span down, float* staged, int pitch) {
-    const bool rows_inside = down.first >= 0 && down.first + down.length <= shape.height;
-    for (int x = threadIdx.x; x < across.length; x += tile_side) {
-        const int column = index_within(across.first + x, shape.width, edges);
-        float* to = staged + threadIdx.y * pitch + x;
-        if (rows_inside && column >= 0) {
-            const float* from = image + static_cast<size_t>(down.first + threadIdx.y) * shape.width + column;
-            for (int y = threadIdx.y; y < down.length; y += tile_warps) {
-                __pipeline_memcpy_async(to, from, sizeof(float));
-                to += tile_warps * pitch;
-                from += tile_warps * shape.width;
-            }
-            continue;
-        }
-        for (int y = threadIdx.y; y < down.length; y += tile_warps, to += tile_warps * pitch) {
-            const int row = index_within(down.first + y, shape.height, edges);
-            if (column < 0 || row < 0)
-                *to = 0;
-            else
-                __pipeline_memcpy_async(to, image + static_cast<size_t>(row) * shape.width + column, sizeof(float));
-        }
+/// A rectangle of the source, with the column and row after it that interpolation reads.
+struct Window {
+    int left, top, right, bottom;
+
+    __device__ Window joined(const Window& other) const {
+        return {min(left, other.left), min(top, other.top), max(right, other.right), max(bottom, other.bottom)};
+    }
+    __device__ Window joined_over_warp() const {
+        return {warp_minimum(left), warp_minimum(top), -warp_minimum(-right), -warp_minimum(-bottom)};
+    }
+    __device__ int rows() const { return bottom + 2 - top; }
+};
+
+/// Copies `runs` runs of each row into shared memory, with zeros beyond the image.
+template <int run>
+__device__ void stage(const float* image, Shape shape, const Window& window, int runs, float* staged, int pitch) {
+    const int lane = threadIdx.x % 32;
+    const int warp = threadIdx.x / 32;
+    constexpr int warps = block_threads / 32;
+    for (int x = lane * run; x < runs * run; x += 32 * run) {
+        const float* from = image + static_cast<size_t>(window.top + warp) * shape.width + window.left + x;
+        float* to = staged + warp * pitch + x;
+        const int rows_inside = window.left + x < shape.width ? min(window.rows(), shape.height - window.top) : 0;
+        int y = warp;
+#pragma unroll 1
+        for (; y < rows_inside; y += warps, from += warps * shape.width, to += warps * pitch)
+            __pipeline_memcpy_async(to, from, run * sizeof(float));
+#pragma unroll 1
+        for (; y < window.rows(); y += warps, to += warps * pitch)
+            for (int i = 0; i < run; ++i) to[i] = 0;
     }
     __pipeline_commit();
     __pipeline_wait_prior(0);
@@ -70,40 +88,74 @@ __device__ void stage(const float* image, Shape shape, Edges edges, Span across,
 }
 
 // A warp that samples along a slanted line touches a cache line per lane, so each tile stages its source first.
-__global__ void __launch_bounds__(tile_side* tile_warps) resample_tiles(Resampling task, unsigned first_image) {
-    __shared__ float staged[staged_capacity];
+// `wide` says that every row of the source is aligned for 16-byte copies.
+template <Edges edges, bool weighted, bool with_squares>
+__global__ void __launch_bounds__(block_threads, 6) resample_tiles(Resampling task, unsigned first_image, bool wide, int tile_width) {
+    const int rows_at_once = block_threads >> (__ffs(tile_width) - 1);
+    const int column = threadIdx.x & (tile_width - 1);
+    __shared__ alignas(16) float staged[staged_capacity];
+    __shared__ float4 lines[tile_side];
+    __shared__ Window halves[2];
     const auto [width, height] = task.result.shape;
+    const Axis<edges> across(task.source.shape.width);
+    const Axis<edges> down(task.source.shape.height);
     const unsigned image = first_image + blockIdx.z;
-    const int x = blockIdx.x * tile_side + threadIdx.x;
+    const int x = blockIdx.x * tile_width + column;
     const int top = blockIdx.y * tile_side;
     const int bottom = min(top + tile_side, height) - 1;
-    const SampledLine line = task.line(image, min(x, width - 1));
-    const Span across(line.at(top).x, line.at(bottom).x);
-    const Span down(line.at(top).y, line.at(bottom).y);
-    const float* source = task.source.image(image % static_cast<unsigned>(task.source.count));
+    if (threadIdx.x < tile_side) {
+        const SampledLine line = task.line(image, min(x, width - 1));
+        lines[threadIdx.x] = {line.origin.x, line.origin.y, line.step.x, line.step.y};
+        const int2 columns = across.span(line.at(top).x, line.at(bottom).x);
+        const int2 rows = down.span(line.at(top).y, line.at(bottom).y);
+        const Window half = Window{columns.x, rows.x, columns.y, rows.y}.joined_over_warp();
+        if (threadIdx.x % 32 == 0) halves[threadIdx.x / 32] = half;
+    }
+    __syncthreads();
 
-    const int pitch = across.length | 1;
+    Window window = halves[0].joined(halves[1]);
+    window.left &= ~3;
+    const int quads = (window.right - window.left + 5) / 4;
+    const int pitch = 4 * (quads | 1);  // Odd, to spread the rows over the banks.
     const bool fits =
-        static_cast<int64_t>(pitch) * down.length <= staged_capacity && !across.was_clamped() && !down.was_clamped();
-    if (fits) stage(source, task.source.shape, task.edges, across, down, staged, pitch);
+        window.left >= 0 && window.top >= 0 && static_cast<int64_t>(pitch) * window.rows() <= staged_capacity;
+    const float* source = task.source.image(image % static_cast<unsigned>(task.source.count));
+    if (fits && wide) stage<4>(source, task.source.shape, window, quads, staged, pitch);
+    if (fits && !wide) stage<1>(source, task.source.shape, window, 4 * quads, staged, pitch);
     if (x >= width) return;
 
-    size_t at = (static_cast<size_t>(image) * height + top + threadIdx.y) * width + x;
+    const float4 own = lines[column];
+    const SampledLine line{{own.x, own.y}, {own.z, own.w}, task.origin_row()};
+    float* result = task.result.image(image);
+    float* squares = task.squares + image * task.result.shape.pixels();
     const auto store = [&](int y, float value) {
-        if (task.weights != nullptr) value *= __ldg(task.weights + y * width + x);
-        task.result.data[at] = value;
-        if (task.squares != nullptr) task.squares[at] = value * value;
-        at += tile_warps * width;
+        const int at = y * width + x;
+        if (weighted) value *= __ldg(task.weights + at);
+        result[at] = value;
+        if (with_squares) squares[at] = value * value;
     };
+    const int first_row = top + (threadIdx.x >> (__ffs(tile_width) - 1));
     if (!fits) {
-        for (int y = top + threadIdx.y; y <= bottom; y += tile_warps)
-            store(y, sample_image(source, task.source.shape, task.edges, line.at(y)));
+#pragma unroll 1
+        for (int y = first_row; y <= bottom; y += rows_at_once)
+            store(y, sample_image(source, task.source.shape, edges, line.at(y)));
         return;
     }
-    const auto pixel = [&](int column, int row) { return staged[(row - down.first) * pitch + column - across.first]; };
-#pragma unroll
-    for (int step = 0; step < tile_side; step += tile_warps)
-        if (const int y = top + threadIdx.y + step; y <= bottom) store(y, bilinear(line.at(y), pixel));
+    const int corner = window.top * pitch + window.left;
+    const auto pixel = [&](int u, int v) { return staged[v * pitch - corner + u]; };
+#pragma unroll 4
+    for (int y = first_row; y <= bottom; y += rows_at_once) {
+        const Position at = line.at(y);
+        const float value = bilinear({across.folded(at.x), down.folded(at.y)}, pixel);
+        store(y, edges == Edges::zero ? value * across.fade(at.x) * down.fade(at.y) : value);
+    }
+}
+
+template <Edges edges>
+auto* resampler_for(const Resampling& task) {
+    if (task.weights != nullptr)
+        return task.squares != nullptr ? resample_tiles<edges, true, true> : resample_tiles<edges, true, false>;
+    return task.squares != nullptr ? resample_tiles<edges, false, true> : resample_tiles<edges, false, false>;
 }
 
 /// Each thread writes `run` neighbouring pixels with one store.
@@ -131,25 +183,29 @@ __global__ void take_magnitudes(const float2* values, float* magnitudes, size_t 
     if (i < count) magnitudes[i] = hypotf(values[i].x, values[i].y);
 }
 
-bool takes_wide_stores(const float* data) { return reinterpret_cast<uintptr_t>(data) % sizeof(float4) == 0; }
+bool is_wide(const float* data) { return reinterpret_cast<uintptr_t>(data) % sizeof(float4) == 0; }
 
 class CudaImageKernels final : public ImageKernels {
 public:
     explicit CudaImageKernels(cudaStream_t stream) : stream_(stream) {}
 
     void resample(const Resampling& task) override {
+        auto* kernel =
+            task.edges == Edges::zero ? resampler_for<Edges::zero>(task) : resampler_for<Edges::mirrored>(task);
+        // Far from the centre, a full tile of angles fans out over more than can be staged.
+        const int tile_width = task.polar && task.result.shape.height > 3 * tile_side / 2 ? tile_side / 2 : tile_side;
+        const bool wide = task.source.shape.width % 4 == 0 && is_wide(task.source.data);
         for (size_t first = 0; first < task.result.count; first += most_images_per_launch) {
-            const dim3 grid(divide_rounding_up(task.result.shape.width, tile_side),
+            const dim3 grid(divide_rounding_up(task.result.shape.width, tile_width),
                             divide_rounding_up(task.result.shape.height, tile_side),
                             std::min(most_images_per_launch, task.result.count - first));
-            resample_tiles<<<grid, dim3(tile_side, tile_warps), 0, stream_>>>(task, first);
+            kernel<<<grid, block_threads, 0, stream_>>>(task, first, wide, tile_width);
             check_launch("resampling images");
         }
     }
 
     void pad(const Padding& task) override {
-        const bool wide =
-            task.result.shape.width % 4 == 0 && takes_wide_stores(task.result.data) && takes_wide_stores(task.squares);
+        const bool wide = task.result.shape.width % 4 == 0 && is_wide(task.result.data) && is_wide(task.squares);
         const size_t runs = task.result.shape.pixels() / (wide ? 4 : 1);
         for (size_t first = 0; first < task.result.count; first += most_images_per_launch) {
             const dim3 grid(divide_rounding_up<size_t>(runs, block_threads),

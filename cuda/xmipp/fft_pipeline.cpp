@@ -1,5 +1,8 @@
 #include "cuda/xmipp/fft_pipeline.h"
 
+#include <utility>
+
+#include "core/parallel.h"
 #include "cuda/check.h"
 #include "data/host_transform.h"
 #include "reconstruction_cuda/gpu.h"
@@ -11,8 +14,13 @@ namespace {
 constexpr size_t piece_bytes = size_t{4} << 20U;
 constexpr size_t most_slots = 4;
 constexpr size_t slot_alignment = 16;
-/// A download shorter than this takes less time than starting a thread.
-constexpr size_t least_bytes_for_a_thread = size_t{256} << 10U;
+/// Larger pieces are left to the driver, since pinning that much costs more than it saves.
+constexpr size_t most_staged_bytes = size_t{256} << 20U;
+
+void copy_on_host(std::byte* to, const std::byte* from, size_t bytes) {
+    constexpr size_t grain = size_t{256} << 10U;
+    parallel_ranges(bytes, grain, [&](size_t first, size_t last) { std::copy(from + first, from + last, to + first); });
+}
 
 FftLayout in_pieces(FftLayout layout) {
     layout.batch = std::clamp<size_t>(piece_bytes / layout.input_bytes(), 1, std::max<size_t>(layout.batch / 2, 1));
@@ -29,6 +37,7 @@ public:
     ~Event() { cudaEventDestroy(event_); }
 
     void mark(const CudaBackend& queue) const { check(cudaEventRecord(event_, queue.stream()), "recording an event"); }
+    void wait() const { check(cudaEventSynchronize(event_), "running queued work"); }
     /// The queue waits for the last mark, if there has been one.
     void hold_up(const CudaBackend& queue) const {
         check(cudaStreamWaitEvent(queue.stream(), event_), "awaiting an event");
@@ -42,11 +51,7 @@ struct FftPipeline::Slot {
     std::byte* input = nullptr;
     std::byte* output = nullptr;
     Event uploaded, transformed, downloaded;
-    std::future<void> queuing_download;
-
-    void finish_queuing() {
-        if (queuing_download.valid()) queuing_download.get();
-    }
+    std::span<std::byte> undelivered;  ///< where the staged output belongs
 };
 
 FftPipeline::FftPipeline(std::shared_ptr<xmipp::Stream> stream, const FftLayout& layout, size_t signals,
@@ -74,46 +79,62 @@ FftPipeline::FftPipeline(std::shared_ptr<xmipp::Stream> stream, const FftLayout&
 
 FftPipeline::~FftPipeline() { cudaStreamSynchronize(stream_->handle); }
 
-void FftPipeline::pass(Slot& slot, const std::byte* from, std::byte* to, size_t count, std::launch download_policy) {
-    CudaBackend& transforms = stream_->backend;
-    if (layout_.in_place) slot.finish_queuing();
+std::byte* FftPipeline::staging_for(const std::byte* on_device) {
+    if (staging_.size() == 0) staging_ = Buffer<std::byte>(stream_->backend, memory_.size(), Memory::staging);
+    return staging_.data() + (on_device - memory_.data());
+}
+
+void FftPipeline::upload(Slot& slot, const std::byte* from, size_t bytes, bool staged) {
+    if (staged) {
+        slot.uploaded.wait();
+        copy_on_host(staging_for(slot.input), from, bytes);
+    }
     (layout_.in_place ? slot.downloaded : slot.transformed).hold_up(uploads_);
-    uploads_.copy(slot.input, from, count * layout_.input_bytes());
+    uploads_.copy(slot.input, staged ? staging_for(slot.input) : from, bytes);
     slot.uploaded.mark(uploads_);
+}
 
-    slot.finish_queuing();
-    slot.uploaded.hold_up(transforms);
-    slot.downloaded.hold_up(transforms);
-    plan_->run(slot.input, slot.output, count);
-    slot.transformed.mark(transforms);
+void FftPipeline::download(Slot& slot, std::byte* to, size_t bytes, bool staged) {
+    slot.transformed.hold_up(downloads_);
+    downloads_.copy(staged ? staging_for(slot.output) : to, slot.output, bytes);
+    slot.downloaded.mark(downloads_);
+    if (staged) slot.undelivered = {to, bytes};
+}
 
-    slot.queuing_download = std::async(download_policy, [this, &slot, to, count] {
-        slot.transformed.hold_up(downloads_);
-        downloads_.copy(to, slot.output, count * layout_.output_bytes());
-        slot.downloaded.mark(downloads_);
-    });
-    if (download_policy == std::launch::deferred) slot.finish_queuing();
+void FftPipeline::deliver(Slot& slot) {
+    const std::span<std::byte> to = std::exchange(slot.undelivered, {});
+    if (to.empty()) return;
+    slot.downloaded.wait();
+    copy_on_host(to.data(), staging_for(slot.output), to.size());
 }
 
 void FftPipeline::run(const void* input, void* output) {
-    const Event& start = slots_.front().uploaded;
-    start.mark(stream_->backend);
-    start.hold_up(uploads_);
-    // A copy to memory that is not pinned blocks its thread.
-    const bool blocks =
-        !GPU::isMemoryPinned(output) && layout_.batch * layout_.output_bytes() >= least_bytes_for_a_thread;
+    CudaBackend& transforms = stream_->backend;
+    const auto is_staged = [&](const void* array) {
+        return memory_.size() <= most_staged_bytes && !GPU::isMemoryPinned(array);
+    };
+    const bool stages_input = is_staged(input);
+    const bool stages_output = is_staged(output);
+    for (Slot& slot : slots_) {
+        slot.undelivered = {};  // A run that failed may have left some.
+        slot.uploaded.mark(transforms);
+    }
+    slots_.front().uploaded.hold_up(uploads_);
+
     size_t piece = 0;
-    try {
-        for_each_batch(layout_, signals_, input, output, [&](const std::byte* from, std::byte* to, size_t count) {
-            pass(slots_[piece++ % slots_.size()], from, to, count, blocks ? std::launch::async : std::launch::deferred);
-        });
-        for (Slot& slot : slots_) {
-            slot.finish_queuing();
-            slot.downloaded.hold_up(stream_->backend);
-        }
-    } catch (...) {
-        for (Slot& slot : slots_) slot.queuing_download = {};  // Waits, so that no thread outlives the caller's array.
-        throw;
+    for_each_batch(layout_, signals_, input, output, [&](const std::byte* from, std::byte* to, size_t count) {
+        Slot& slot = slots_[piece++ % slots_.size()];
+        deliver(slot);
+        upload(slot, from, count * layout_.input_bytes(), stages_input);
+        slot.uploaded.hold_up(transforms);
+        slot.downloaded.hold_up(transforms);
+        plan_->run(slot.input, slot.output, count);
+        slot.transformed.mark(transforms);
+        download(slot, to, count * layout_.output_bytes(), stages_output);
+    });
+    for (Slot& slot : slots_) {
+        deliver(slot);
+        slot.downloaded.hold_up(transforms);
     }
 }
 

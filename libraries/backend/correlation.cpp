@@ -41,7 +41,7 @@ struct SearchAxis {
     SearchAxis(int size, int padded, int reach_px)
         : zero_lag(padded_origin(size, padded, Orientation::upright) +
                    padded_origin(size, padded, Orientation::reversed_about_centre) - padded),
-          reach(std::min(reach_px, (padded - 1) / 2)) {}
+          reach(std::min({reach_px, (padded - 1) / 2, padded + zero_lag})) {}
 
     int lags() const { return 2 * (reach - zero_lag) + 1; }
 };

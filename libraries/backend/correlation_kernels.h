@@ -41,11 +41,8 @@ struct SpectrumPairs {
     HOST_DEVICE Shape shape() const { return first.images.shape; }
 };
 
-/// Where an axis of `size` lags keeps `lag`.
-HOST_DEVICE inline int lag_index(int lag, int size) {
-    while (lag < 0) lag += size;
-    return lag;
-}
+/// Where an axis of `size` lags keeps `lag`, which is from -size on.
+HOST_DEVICE inline int lag_index(int lag, int size) { return lag < 0 ? lag + size : lag; }
 
 /// Where an axis of `size` lags keeps the one at `index` among the `kept` nearest to 0.
 HOST_DEVICE inline int uncropped_index(int index, int kept, int size) {
@@ -67,6 +64,20 @@ struct Move {
     }
 };
 
+/// One image of lags.
+struct Lags {
+    const float* data;
+    Shape shape;
+
+    HOST_DEVICE Lags(const Operand<float>& operand, unsigned pair)
+        : data(operand.of(pair)), shape(operand.images.shape) {}
+    HOST_DEVICE float at(int x, int y) const {
+        return data[lag_index(y, shape.height) * shape.width + lag_index(x, shape.width)];
+    }
+};
+
+// Each kind of moves numbers them, and scorer(pair) gives a function from a move's number to the Move.
+
 struct ShiftMoves {
     Operand<float> products, overlap;
     Operand<float> reference_sums, reference_squares, experimental_sums, experimental_squares;
@@ -84,23 +95,21 @@ struct ShiftMoves {
         return Transform::shift(static_cast<float>(x_of(index)), static_cast<float>(y_of(index)));
     }
 
-    HOST_DEVICE float at(const Operand<float>& operand, unsigned pair, int x, int y) const {
-        const auto [width, height] = operand.images.shape;
-        return operand.of(pair)[lag_index(y + zero_lag_y, height) * width + lag_index(x + zero_lag_x, width)];
-    }
-
-    HOST_DEVICE Move evaluate(unsigned pair, int index) const {
-        const int x = x_of(index);
-        const int y = y_of(index);
-        const float area = at(overlap, pair, x, y);
-        if (!(area > least_area)) return {-1, x * x + y * y, index};
-        const auto moments = [&](const Operand<float>& sums, const Operand<float>& squares) {
-            return Moments<float>{at(sums, pair, x, y), at(squares, pair, x, y),
-                                  flat_fraction_of_energy * at(squares, pair, 0, 0)};
+    HOST_DEVICE auto scorer(unsigned pair) const {
+        const Lags areas(overlap, pair), cross(products, pair);
+        const Lags a_sums(reference_sums, pair), a_squares(reference_squares, pair);
+        const Lags b_sums(experimental_sums, pair), b_squares(experimental_squares, pair);
+        const float a_rounding = flat_fraction_of_energy * a_squares.at(zero_lag_x, zero_lag_y);
+        const float b_rounding = flat_fraction_of_energy * b_squares.at(zero_lag_x, zero_lag_y);
+        return [=, this](int index) {
+            const int x = x_of(index) + zero_lag_x;
+            const int y = y_of(index) + zero_lag_y;
+            const float area = areas.at(x, y);
+            const float score =
+                normalised_correlation<float>(cross.at(x, y), {a_sums.at(x, y), a_squares.at(x, y), a_rounding},
+                                              {b_sums.at(x, y), b_squares.at(x, y), b_rounding}, area, -1);
+            return Move{area > least_area ? score : -1, x_of(index) * x_of(index) + y_of(index) * y_of(index), index};
         };
-        return {normalised_correlation(at(products, pair, x, y), moments(reference_sums, reference_squares),
-                                       moments(experimental_sums, experimental_squares), area, -1.0F),
-                x * x + y * y, index};
     }
 };
 
@@ -118,35 +127,39 @@ struct TurnMoves {
         return Transform::turn(360.0F * static_cast<float>(steps(index)) / static_cast<float>(count()));
     }
 
-    HOST_DEVICE Move evaluate(unsigned pair, int index) const {
-        float score = products[static_cast<size_t>(pair) * count() + index];
-        if (reference_squares != nullptr && experimental_squares != nullptr) {
-            const auto moments = [&](const Operand<Phasor>& images, const Phasor* squares) {
-                const float energy = squares[images.offset(pair)].re;
-                return Moments<float>{images.of(pair)->re, energy, flat_fraction_of_energy * energy};
-            };
-            score = normalised_correlation(score, moments(spectra.first, reference_squares),
-                                           moments(spectra.second, experimental_squares),
-                                           static_cast<float>(polar.pixels()), -1.0F);
-        }
-        return {score, steps(index) < 0 ? -steps(index) : steps(index), index};
+    HOST_DEVICE auto scorer(unsigned pair) const {
+        const bool normalises = reference_squares != nullptr && experimental_squares != nullptr;
+        const auto moments = [&](const Operand<Phasor>& images, const Phasor* squares) {
+            if (!normalises) return Moments<float>{};
+            const float energy = squares[images.offset(pair)].re;
+            return Moments<float>{images.of(pair)->re, energy, flat_fraction_of_energy * energy};
+        };
+        const Moments<float> a = moments(spectra.first, reference_squares);
+        const Moments<float> b = moments(spectra.second, experimental_squares);
+        return [=, this](int index) {
+            const float sum = products[static_cast<size_t>(pair) * count() + index];
+            return Move{normalises ? normalised_correlation(sum, a, b, static_cast<float>(polar.pixels()), -1.0F) : sum,
+                        steps(index) < 0 ? -steps(index) : steps(index), index};
+        };
     }
 };
 
 HOST_DEVICE inline bool is_allowed(const Transform& transform, const Registration& registration) {
     constexpr float rounding_px = 1e-3F;
-    return std::sqrt(transform.tx * transform.tx + transform.ty * transform.ty) <=
-           registration.longest_shift_px + rounding_px;
+    const float limit = registration.longest_shift_px + rounding_px;
+    return transform.tx * transform.tx + transform.ty * transform.ty <= limit * limit;
 }
 
 /// The best of the moves `first`, `first + stride` and so on.
 template <typename Moves>
 HOST_DEVICE Move best_move(const Moves& moves, unsigned pair, const Registration& registration, int first, int stride) {
+    const auto score = moves.scorer(pair);
     const Transform so_far = registration.transforms[pair];
     Move best{.index = moves.staying_put()};
     for (int index = first; index < moves.count(); index += stride) {
-        if (registration.confined && !is_allowed(moves.transform(index) * so_far, registration)) continue;
-        if (const Move move = moves.evaluate(pair, index); move.beats(best)) best = move;
+        const Move move = score(index);
+        if (move.beats(best) && (!registration.confined || is_allowed(moves.transform(index) * so_far, registration)))
+            best = move;
     }
     return best;
 }
@@ -157,7 +170,7 @@ HOST_DEVICE void make_move(const Moves& moves, unsigned pair, Move move, const R
     if (is_allowed(moved, registration))
         registration.transforms[pair] = moved;
     else
-        move = moves.evaluate(pair, moves.staying_put());
+        move = moves.scorer(pair)(moves.staying_put());
     if (registration.peaks != nullptr) registration.peaks[pair] = move.score;
 }
 

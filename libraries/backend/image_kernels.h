@@ -86,13 +86,17 @@ struct Resampling {
     bool reverse_x = false;
     bool reverse_y = false;
 
+    HOST_DEVICE int origin_row() const {
+        if (polar) return reverse_y ? result.shape.height - 1 : 0;
+        return result.shape.height / 2;
+    }
+
     HOST_DEVICE SampledLine line(size_t image, int column) const {
-        const auto [width, height] = result.shape;
-        SampledLine line{.origin = {}, .step = {0, 1}, .origin_row = height / 2};
+        const int width = result.shape.width;
+        SampledLine line{.origin = {}, .step = {0, 1}, .origin_row = origin_row()};
         if (polar) {
             const int angle = reverse_x ? width - 1 - column : column;
             line.step = unit_vector(static_cast<float>(angle) / static_cast<float>(width));
-            line.origin_row = reverse_y ? height - 1 : 0;
         } else {
             const int from_centre = column - width / 2;
             line.origin.x = static_cast<float>(reverse_x ? -from_centre : from_centre);

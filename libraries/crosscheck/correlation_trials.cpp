@@ -232,9 +232,9 @@ Trials search_trials(Values (*exact)(Shape), Values (*run)(Backend&, Shape)) {
 Trials convolution_trials() {
     // The GPU has a kernel for each of these powers of two, one for a few lags, and cuFFT for the rest.
     const std::vector<std::pair<Shape, Shape>> cases{
-        {{64, 64}, {64, 64}},     {{128, 128}, {128, 128}},     {{256, 256}, {256, 256}},
-        {{512, 512}, {512, 512}}, {{1024, 1024}, {1024, 1024}}, {{45, 37}, {45, 37}},
-        {{140, 140}, {33, 33}},   {{53, 47}, {5, 43}},          {{200, 180}, {171, 3}}};
+        {{64, 64}, {64, 64}},         {{128, 128}, {128, 128}}, {{256, 256}, {256, 256}}, {{512, 512}, {512, 512}},
+        {{1024, 1024}, {1024, 1024}}, {{45, 37}, {45, 37}},     {{140, 140}, {33, 33}},   {{53, 46}, {5, 43}},
+        {{31, 96}, {31, 85}},         {{53, 47}, {5, 7}},       {{200, 180}, {171, 3}}};
     Trials trials;
     for (const auto& sizes : cases) {
         const Shape shape = sizes.first;

@@ -37,7 +37,7 @@ Point centred(Shape shape, int x, int y) { return {1.0 * (x - (shape.width >> 1)
 Point polar_point(Shape polar, int angle, int radius) {
     return std::polar(1.0 * radius, 2 * std::numbers::pi * angle / polar.width);
 }
-Shape polar_for(Shape shape) { return {shape.width % 2 == 0 ? 360 : 101, shape.height / 2 + 2}; }
+Shape polar_for(Shape shape) { return shape.width == 70 ? Shape{101, 99} : Shape{360, shape.height / 2 + 2}; }
 
 /// For each shape, the operation without and with its option.
 Trials for_each_shape(const char* option, const std::function<Trial(const Stack&, bool)>& make) {
