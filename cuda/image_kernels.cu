@@ -90,7 +90,8 @@ __device__ void stage(const float* image, Shape shape, const Window& window, int
 // A warp that samples along a slanted line touches a cache line per lane, so each tile stages its source first.
 // `wide` says that every row of the source is aligned for 16-byte copies.
 template <Edges edges, bool weighted, bool with_squares>
-__global__ void __launch_bounds__(block_threads, 6) resample_tiles(Resampling task, unsigned first_image, bool wide, int tile_width) {
+__global__ void __launch_bounds__(block_threads, 6)
+    resample_tiles(Resampling task, unsigned first_image, bool wide, int tile_width) {
     const int rows_at_once = block_threads >> (__ffs(tile_width) - 1);
     const int column = threadIdx.x & (tile_width - 1);
     __shared__ alignas(16) float staged[staged_capacity];

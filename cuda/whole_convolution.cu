@@ -137,7 +137,8 @@ struct LineTransform {
 /// them do so. Each ends at 0 again.
 template <int held, int members>
 __global__ void __launch_bounds__(block_threads, held > 16 ? 2 : 4)
-    convolve_whole(SpectrumPairs pairs, unsigned trail, unsigned ahead, const Phasor* __restrict__ twiddles, unsigned* counters, float* results) {
+    convolve_whole(SpectrumPairs pairs, unsigned trail, unsigned ahead, const Phasor* __restrict__ twiddles,
+                   unsigned* counters, float* results) {
     using Line = LineTransform<held, members>;
     constexpr unsigned blocks = Line::blocks_per_image;
     __shared__ float exchange[Line::teams * Line::exchanged_per_team];
@@ -156,12 +157,14 @@ __global__ void __launch_bounds__(block_threads, held > 16 ? 2 : 4)
 
     if (ahead > 0 && pair + ahead < pairs.count) {
         const Phasor* next = pairs.second.of(pairs.begin + pair + ahead);
-        for (unsigned at = (part * block_threads + threadIdx.x) * 16; at < Line::side * (Line::half + 1); at += blocks * block_threads * 16)
+        for (unsigned at = (part * block_threads + threadIdx.x) * 16; at < Line::side * (Line::half + 1);
+             at += blocks * block_threads * 16)
             asm volatile("prefetch.global.L2 [%0];" ::"l"(next + at));
     }
     Line line;
     if (pair < pairs.count)
-        line.columns(pairs.first.of(pairs.begin + pair), pairs.second.of(pairs.begin + pair), part, twiddles, exchange, reinterpret_cast<Phasor*>(image(pair)));
+        line.columns(pairs.first.of(pairs.begin + pair), pairs.second.of(pairs.begin + pair), part, twiddles, exchange,
+                     reinterpret_cast<Phasor*>(image(pair)));
     if (trail > 0 && threadIdx.x == 0 && pair >= trail) await(pair - trail);
     __syncthreads();
     if (threadIdx.x == 0 && pair < pairs.count) {

@@ -1,16 +1,12 @@
 #include "backend/image_kernels.h"
 
 #include <algorithm>
-#include <array>
 
 #include "cpu/cpu_backend.h"
+#include "cpu/vector_resampling.h"
 
 namespace corral::cpu {
 namespace {
-
-void store_squares(const float* values, float* squares, int count) {
-    std::transform(values, values + count, squares, [](float value) { return value * value; });
-}
 
 class CpuImageKernels final : public ImageKernels {
 public:
@@ -35,7 +31,9 @@ public:
                     std::fill_n(padded, width, 0.0F);
                 else
                     for (int x = 0; x < width; ++x) padded[x] = task.value(image, row, x);
-                if (task.squares != nullptr) store_squares(padded, task.squares + start, width);
+                if (task.squares != nullptr)
+                    std::transform(padded, padded + width, task.squares + start,
+                                   [](float value) { return value * value; });
             }
     }
 
@@ -45,27 +43,6 @@ public:
     }
 
 private:
-    static constexpr int strip_width = 64;
-
-    static void resample_strip(const Resampling& task, size_t image, int left) {
-        const auto [width, height] = task.result.shape;
-        const int columns = std::min(strip_width, width - left);
-        std::array<SampledLine, strip_width> lines;
-        for (int x = 0; x < columns; ++x) lines[x] = task.line(image, left + x);
-        const float* source = task.source.image(image % task.source.count);
-        const Shape shape = task.source.shape;
-        for (int y = 0; y < height; ++y) {
-            const size_t start = (image * height + y) * width + left;
-            float* row = task.result.data + start;
-            const float* weights = task.weights != nullptr ? task.weights + ptrdiff_t{y} * width + left : nullptr;
-            for (int x = 0; x < columns; ++x) {
-                const float weight = weights != nullptr ? weights[x] : 1;
-                row[x] = weight == 0 ? 0 : weight * sample_image(source, shape, task.edges, lines[x].at(y));
-            }
-            if (task.squares != nullptr) store_squares(row, task.squares + start, columns);
-        }
-    }
-
     int threads_;
 };
 

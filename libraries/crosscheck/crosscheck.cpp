@@ -39,8 +39,8 @@ const std::vector<Operation>& operations() {
     constexpr double arithmetic = 5e-7;
     constexpr double single_transform = 1e-5;
     constexpr double double_transform = 1e-13;
-    // Coordinates near 64 are rounded to 1e-5 px, and the images change by up to their whole range in a pixel.
-    constexpr double interpolation = 3e-5;
+    // Coordinates in the hundreds are rounded to 3e-5 px, and the images change by up to their whole range in a pixel.
+    constexpr double interpolation = 1e-4;
     // The rounding of a transform, times the square of the offset in the images: 30 standard deviations.
     constexpr double correlation = 2e-3;
     static const std::vector<Operation> all{

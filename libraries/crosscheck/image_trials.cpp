@@ -37,16 +37,20 @@ Point centred(Shape shape, int x, int y) { return {1.0 * (x - (shape.width >> 1)
 Point polar_point(Shape polar, int angle, int radius) {
     return std::polar(1.0 * radius, 2 * std::numbers::pi * angle / polar.width);
 }
-Shape polar_for(Shape shape) { return shape.width == 70 ? Shape{101, 99} : Shape{360, shape.height / 2 + 2}; }
+Shape polar_for(Shape shape) { return {shape.width % 2 == 0 ? 360 : 101, shape.height / 2 + 2}; }
 
 /// For each shape, the operation without and with its option.
 Trials for_each_shape(const char* option, const std::function<Trial(const Stack&, bool)>& make) {
+    std::vector<Shape> all(shapes.begin(), shapes.end());
+    all.push_back({132, 196});  // Several tiles each way on a GPU.
     Trials trials;
-    for (const Shape shape : shapes)
+    for (const Shape shape : all) {
+        const Stack images = Stack::samples(shape, large_offset);
         for (const bool chosen : {false, true}) {
-            trials.push_back(make(Stack::samples(shape, large_offset), chosen));
+            trials.push_back(make(images, chosen));
             trials.back().input = to_string(shape) + (chosen ? fmt::format(", {}", option) : "");
         }
+    }
     return trials;
 }
 

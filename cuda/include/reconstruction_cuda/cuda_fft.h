@@ -15,7 +15,7 @@ class FftPipeline;
 }
 }  // namespace corral
 
-/// Batched real transforms on cuFFT; docs/library.md describes them. T is float or double.
+/// Batched real transforms on cuFFT; docs/xmipp-interface.md describes them. T is float or double.
 template <typename T>
 class CudaFFT : public AFT<T> {
 public:

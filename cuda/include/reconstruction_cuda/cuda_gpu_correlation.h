@@ -4,8 +4,8 @@
 
 #include "cuda_xmipp_utils.h"
 
-// Xmipp's correlation interface; docs/library.md describes it. Every operation is batched over Ndim and queued on its
-// stream. Sizes that do not fit together throw an error that names them.
+// Xmipp's correlation interface; docs/xmipp-interface.md describes it. Every operation is batched over Ndim and queued
+// on its stream. Sizes that do not fit together throw an error that names them.
 
 /// Scratch arrays. The operations here use maxGpu alone; the others are the caller's.
 class StructuresAux {
