@@ -90,7 +90,7 @@ public:
     }
 
     // Enough to hide the launches.
-    size_t chunk_bytes() const override { return size_t(getenv("KCHUNK") ? atoi(getenv("KCHUNK")) : 256) << 20; }
+    size_t chunk_bytes() const override { return size_t{256} << 20; }
 
     void multiply(const SpectrumPairs& pairs, float scale, Phasor* products) override {
         constexpr unsigned values_per_thread = 8;

@@ -1,8 +1,8 @@
 // A product of spectra and its inverse 2D transform in one launch. With cuFFT the data crosses device memory three
-// times; here, once. A few blocks share an image: each transforms some of its columns into the output array, and then
-// some rows of an image a little before it, in place, while they are still in the L2 cache.
+// times; here, once. A few blocks share an image: each transforms some columns into the output array, waits for the
+// others, and transforms some rows in place while they are still in the L2 cache.
 
-#include <algorithm>
+#include <cuda/atomic>
 #include <vector>
 
 #include "cuda/check.h"
@@ -12,8 +12,6 @@ namespace corral::cuda {
 namespace {
 
 constexpr int block_threads = 256;
-const unsigned trailing_blocks = getenv("KTRAIL") ? atoi(getenv("KTRAIL")) : 0;
-const unsigned ahead_blocks = getenv("KAHEAD") ? atoi(getenv("KAHEAD")) : 0;
 
 /// Times exp(2 pi i steps / 32), for steps below 16 that are known once loops are unrolled.
 __device__ __forceinline__ Phasor turned(Phasor value, int steps) {
@@ -58,7 +56,7 @@ struct LineTransform {
 
     /// The team swaps values through exchange[0], exchange[stride] and so on.
     template <int stride>
-    __device__ __forceinline__ void invert(int member, const Phasor* __restrict__ twiddles, float* exchange) {
+    __device__ __forceinline__ void invert(int member, const Phasor* twiddles, float* exchange) {
         Phasor partial[held];
         invert_in_registers<held>(values, partial);
 #pragma unroll
@@ -132,54 +130,49 @@ struct LineTransform {
     }
 };
 
-/// counters[0] hands out the work in the order in which blocks start, so a block only ever waits for blocks that have
-/// started. counters[1 + image] counts the blocks that have stored their columns, and then those that have seen all of
-/// them do so. Each ends at 0 again.
+/// counters[0] hands out the work in the order in which blocks start, so a block only ever waits for blocks that are
+/// running or next to run. counters[1 + image] counts the blocks that have stored their columns, and then those that
+/// have seen all of them do so. Each ends at 0 again.
 template <int held, int members>
 __global__ void __launch_bounds__(block_threads, held > 16 ? 2 : 4)
-    convolve_whole(SpectrumPairs pairs, unsigned trail, unsigned ahead, const Phasor* __restrict__ twiddles,
-                   unsigned* counters, float* results) {
+    convolve_whole(SpectrumPairs pairs, const Phasor* __restrict__ all_twiddles, unsigned* counters, float* results) {
     using Line = LineTransform<held, members>;
     constexpr unsigned blocks = Line::blocks_per_image;
     __shared__ float exchange[Line::teams * Line::exchanged_per_team];
+    __shared__ float2 kept_twiddles[Line::side];  // Fences empty the L1 cache.
     __shared__ unsigned ticket;
+    auto* twiddles = reinterpret_cast<Phasor*>(kept_twiddles);
     if (threadIdx.x == 0) ticket = atomicInc(counters, gridDim.x - 1);
+    for (int i = threadIdx.x; i < Line::side; i += block_threads) twiddles[i] = all_twiddles[i];
     __syncthreads();
     const unsigned pair = ticket / blocks;
     const int part = ticket % blocks;
-    const auto image = [&](size_t index) { return results + index * Line::side * Line::side; };
-    const auto count_in = [&](unsigned index) { atomicInc(counters + 1 + index, 2 * blocks - 1); };
-    const auto await = [&](unsigned index) {
-        while (static_cast<volatile unsigned*>(counters)[1 + index] < blocks) __nanosleep(40);
-        __threadfence();
-        count_in(index);
-    };
+    float* image = results + static_cast<size_t>(pair) * Line::side * Line::side;
 
-    if (ahead > 0 && pair + ahead < pairs.count) {
-        const Phasor* next = pairs.second.of(pairs.begin + pair + ahead);
-        for (unsigned at = (part * block_threads + threadIdx.x) * 16; at < Line::side * (Line::half + 1);
-             at += blocks * block_threads * 16)
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(next + at));
-    }
     Line line;
-    if (pair < pairs.count)
-        line.columns(pairs.first.of(pairs.begin + pair), pairs.second.of(pairs.begin + pair), part, twiddles, exchange,
-                     reinterpret_cast<Phasor*>(image(pair)));
-    if (trail > 0 && threadIdx.x == 0 && pair >= trail) await(pair - trail);
+    line.columns(pairs.first.of(pairs.begin + pair), pairs.second.of(pairs.begin + pair), part, twiddles, exchange, reinterpret_cast<Phasor*>(image));
     __syncthreads();
-    if (threadIdx.x == 0 && pair < pairs.count) {
-        __threadfence();
-        count_in(pair);
-        if (trail == 0) await(pair);
+    if (threadIdx.x == 0) {
+        unsigned* counter = counters + 1 + pair;
+        const ::cuda::atomic_ref<unsigned, ::cuda::thread_scope_device> arrived(*counter);
+        arrived.fetch_add(1, ::cuda::memory_order_release);
+        while (arrived.load(::cuda::memory_order_acquire) < blocks) continue;
+        atomicInc(counter, 2 * blocks - 1);
     }
-    if (trail == 0) __syncthreads();
-    if (pair >= trail) line.rows(part, twiddles, exchange, image(pair - trail));
+    __syncthreads();
+    line.rows(part, twiddles, exchange, image);
 }
 
 template <int held, int members>
 class WholeConvolution final : public FusedConvolution {
 public:
     using Line = LineTransform<held, members>;
+
+    /// All the blocks of an image must be able to run at once.
+    static std::unique_ptr<FusedConvolution> plan(CudaBackend& backend, size_t batch) {
+        if (backend.attribute(cudaDevAttrMultiProcessorCount) < Line::blocks_per_image) return nullptr;
+        return std::make_unique<WholeConvolution>(backend, batch);
+    }
 
     WholeConvolution(CudaBackend& backend, size_t batch) : backend_(backend), counters_(backend, batch + 1) {
         std::vector<Phasor> twiddles;
@@ -193,10 +186,8 @@ public:
     }
 
     void run(const SpectrumPairs& pairs, float* results) override {
-        const unsigned trail = std::min(trailing_blocks / Line::blocks_per_image, pairs.count);
-        convolve_whole<held, members>
-            <<<(pairs.count + trail) * Line::blocks_per_image, block_threads, 0, backend_.stream()>>>(
-                pairs, trail, ahead_blocks / Line::blocks_per_image, twiddles_.data(), counters_.data(), results);
+        convolve_whole<held, members><<<pairs.count * Line::blocks_per_image, block_threads, 0, backend_.stream()>>>(
+            pairs, twiddles_.data(), counters_.data(), results);
         check_launch("convolving");
     }
 
@@ -211,15 +202,15 @@ private:
 std::unique_ptr<FusedConvolution> plan_whole_convolution(CudaBackend& backend, Shape shape, size_t batch) {
     switch (shape.width == shape.height ? shape.width : 0) {
         case 64:
-            return std::make_unique<WholeConvolution<8, 8>>(backend, batch);
+            return WholeConvolution<8, 8>::plan(backend, batch);
         case 128:
-            return std::make_unique<WholeConvolution<16, 8>>(backend, batch);
+            return WholeConvolution<16, 8>::plan(backend, batch);
         case 256:
-            return std::make_unique<WholeConvolution<16, 16>>(backend, batch);
+            return WholeConvolution<16, 16>::plan(backend, batch);
         case 512:
-            return std::make_unique<WholeConvolution<32, 16>>(backend, batch);
+            return WholeConvolution<32, 16>::plan(backend, batch);
         case 1024:
-            return std::make_unique<WholeConvolution<32, 32>>(backend, batch);
+            return WholeConvolution<32, 32>::plan(backend, batch);
         default:
             return nullptr;
     }

@@ -36,7 +36,8 @@ Geometry::Geometry(float mask_radius_px, float longest_shift_px)
       // Masks that are a radius apart overlap too little.
       reach(static_cast<int>(std::min(max_shift, radius))),
       polar{angles, static_cast<int>(radius) + 1} {
-    const int side = fast_fft_size(2 * static_cast<int>(radius) + 1 + reach);
+    // Multiples of 16 transform up to twice as fast as the sizes around them.
+    const int side = 8 * fast_fft_size(divide_rounding_up(2 * static_cast<int>(radius) + 1 + reach, 8));
     padded = {side, side};
 }
 
