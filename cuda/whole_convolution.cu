@@ -150,7 +150,8 @@ __global__ void __launch_bounds__(block_threads, held > 16 ? 2 : 4)
     float* image = results + static_cast<size_t>(pair) * Line::side * Line::side;
 
     Line line;
-    line.columns(pairs.first.of(pairs.begin + pair), pairs.second.of(pairs.begin + pair), part, twiddles, exchange, reinterpret_cast<Phasor*>(image));
+    line.columns(pairs.first.of(pairs.begin + pair), pairs.second.of(pairs.begin + pair), part, twiddles, exchange,
+                 reinterpret_cast<Phasor*>(image));
     __syncthreads();
     if (threadIdx.x == 0) {
         unsigned* counter = counters + 1 + pair;

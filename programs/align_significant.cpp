@@ -26,12 +26,9 @@ void ProgAlignSignificant::defineParams() {
     addParamsLine("[--keepBestN <n=1>] : Rows for each particle, best first");
     addParamsLine("[--maxShift <pixels>] : The longest shift; the default is a quarter of the box");
     addParamsLine("[--mirror] : Also try the mirror image of each reference");
-    addParamsLine("[--ctf <state=auto>] : What the CTF in the rows has done to the particles; auto finds that out");
-    addParamsLine("where <state> auto none flipped raw");
     addParamsLine("[--maskRadius <pixels>] : Ignore the references beyond this radius");
     addParamsLine("[--maxResolution <angstroms>] : Ignore finer detail than this");
-    addParamsLine("[--sampling <angstroms>] : The pixel size, if the files lack it or have it wrong");
-    defineMethodParam();
+    defineMethodParams();
     addParamsLine("== Weights ==");
     addParamsLine("[--angDistance <degrees=10>] : References this close share a pool of significance");
     addParamsLine("[--useWeightInsteadOfCC] : Rank matches by their weight");
@@ -47,7 +44,7 @@ void ProgAlignSignificant::defineParams() {
 
 void ProgAlignSignificant::readParams() {
     readDeviceParams();
-    readMethodParam();
+    readMethodParams();
     particles_name_ = getParam("-i");
     references_name_ = getParam("-r");
     const auto name_if_given = [&](const char* flag) { return checkParam(flag) ? getParam(flag) : ""; };
@@ -62,13 +59,10 @@ void ProgAlignSignificant::readParams() {
     options_.keep_best = getIntParamAtLeast("--keepBestN", options_.averages || !names_.aligned.empty() ? 1 : 0);
     if (checkParam("--maxShift")) options_.max_shift_px = getDoubleParamAtLeast("--maxShift", 0);
     options_.mirror = checkParam("--mirror");
-    if (const auto* keyword = std::ranges::find(ctf_keywords, getParam("--ctf")); keyword != ctf_keywords.end())
-        options_.ctf = static_cast<CtfState>(keyword - ctf_keywords.begin());
     options_.mask_radius_px = getPositiveParamIfGiven("--maskRadius");
     options_.pool_angle_degrees = static_cast<float>(getDoubleParamAtLeast("--angDistance", 0));
     options_.rank_by_weight = checkParam("--useWeightInsteadOfCC");
     checkpoints_ = {.resume = checkParam("--resume"), .seconds = getPositiveParamIfGiven("--checkpointEvery")};
-    pixel_angstrom_ = getPositiveParamIfGiven("--sampling");
     resolution_angstrom_ = getPositiveParamIfGiven("--maxResolution");
 }
 
@@ -77,12 +71,6 @@ void ProgAlignSignificant::settleOptions(job::Inputs& inputs) {
         throw InputError(fmt::format("--keepBestN is {}, but {} has only {} references", options_.keep_best,
                                      getParam("-r"), inputs.references.size()));
     if (options_.keep_best == 0) warnAndNote("--keepBestN is 0, so the result has no rows");
-
-    if (inputs.ctfs.empty() && options_.ctf.value_or(CtfState::none) != CtfState::none)
-        throw InputError(inputs.ctf_fault.empty() ? fmt::format("--ctf {} needs a defocus in the rows of {}",
-                                                                getParam("--ctf"), getParam("-i"))
-                                                  : inputs.ctf_fault);
-    if (!inputs.ctf_fault.empty() && !options_.ctf) warnAndNote("the CTF values are not used: " + inputs.ctf_fault);
 
     if (resolution_angstrom_) {
         if (inputs.pixel_sizes.empty())

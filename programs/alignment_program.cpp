@@ -4,13 +4,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
+#include "core/error.h"
 #include "core/text.h"
 
 namespace corral {
 namespace {
 
-/// In the order of CtfState.
+/// Both in the order of CtfState.
+constexpr std::array<std::string_view, 3> ctf_keywords{"none", "flipped", "raw"};
 constexpr std::array<std::string_view, 3> ctf_descriptions{"already corrected", "phase-flipped", "raw"};
 
 std::string first_names(const ImageSource& images, const std::vector<size_t>& positions) {
@@ -29,14 +32,29 @@ void AlignmentProgram::join(const Ranks& ranks, const Neighbours& neighbours) {
     if (ranks.index() > 0) follow();
 }
 
-void AlignmentProgram::defineMethodParam() {
+void AlignmentProgram::defineMethodParams() {
     addParamsLine("[--method <name=exhaustive>] : Search every pose, or alternate shifts and turns as Xmipp does,");
     addParamsLine(": which is slower and misses more");
     addParamsLine("where <name> exhaustive iterative");
+    addParamsLine("[--ctf <state=auto>] : What the CTF in the rows has done to the particles; auto finds that out");
+    addParamsLine("where <state> auto none flipped raw");
+    addParamsLine("[--sampling <angstroms>] : The pixel size, if the files lack it or have it wrong");
 }
 
-void AlignmentProgram::readMethodParam() {
+void AlignmentProgram::readMethodParams() {
     options_.method = getParam("--method") == "iterative" ? Method::iterative : Method::exhaustive;
+    if (const auto* keyword = std::ranges::find(ctf_keywords, getParam("--ctf")); keyword != ctf_keywords.end())
+        options_.ctf = static_cast<CtfState>(keyword - ctf_keywords.begin());
+    pixel_angstrom_ = getPositiveParamIfGiven("--sampling");
+}
+
+void AlignmentProgram::checkCtfs() {
+    const job::Inputs& inputs = *inputs_;
+    if (inputs.ctfs.empty() && options_.ctf.value_or(CtfState::none) != CtfState::none)
+        throw InputError(inputs.ctf_fault.empty() ? fmt::format("--ctf {} needs a defocus in the rows of {}",
+                                                                getParam("--ctf"), particles_name_)
+                                                  : inputs.ctf_fault);
+    if (!inputs.ctf_fault.empty() && !options_.ctf) warnAndNote("the CTF values are not used: " + inputs.ctf_fault);
 }
 
 void AlignmentProgram::show() const {
@@ -93,6 +111,7 @@ void AlignmentProgram::run() {
     Stopwatch stage;
     devices();
     inputs_.emplace(particles_name_, references_name_, pixel_angstrom_);
+    checkCtfs();
     settleOptions(*inputs_);
     if (ranks_->index() > 0) {
         alignAll({});

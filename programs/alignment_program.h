@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "job/checkpoint_file.h"
 #include "job/result_files.h"
 #include "programs/backend_program.h"
@@ -15,13 +13,11 @@ public:
     void join(const Ranks& ranks, const Neighbours& neighbours);
 
 protected:
-    /// In the order of CtfState.
-    static constexpr std::array<std::string_view, 3> ctf_keywords{"none", "flipped", "raw"};
-
     using BackendProgram::BackendProgram;
 
-    void defineMethodParam();
-    void readMethodParam();
+    /// --method, --ctf and --sampling.
+    void defineMethodParams();
+    void readMethodParams();
 
     /// Checks and completes what depends on the inputs.
     virtual void settleOptions(job::Inputs& inputs) = 0;
@@ -33,7 +29,6 @@ protected:
     // For readParams() to fill.
     std::string particles_name_;
     std::string references_name_;
-    std::optional<double> pixel_angstrom_;
     job::ResultNames names_;
     AlignmentOptions options_;
     std::optional<job::CheckpointSettings> checkpoints_;
@@ -42,11 +37,13 @@ private:
     void show() const override;
     void run() override;
 
+    void checkCtfs();
     Alignment alignAll(const std::string& checkpoint_name);
     void showFindings(const Alignment& alignment, io::Dialect dialect);
     void sayAndNote(const std::string& subject, const std::string& fact);
 
     const Ranks* ranks_ = &Ranks::alone();
+    std::optional<double> pixel_angstrom_;
     job::RunNotes notes_;
     std::optional<job::Inputs> inputs_;
 };

@@ -27,7 +27,7 @@ void ProgCorrelation::defineParams() {
     addParamsLine("[--simplifiedMd <on=true>] : Instead of either, one row for each image");
     addParamsLine("where <on> true false 1 0");
     addParamsLine("[--maxShift <pixels=10>] : The longest shift");
-    defineMethodParam();
+    defineMethodParams();
     addParamsLine("[--sizePad <pixels=100>] : Accepted for Xmipp's callers; it changes nothing");
     defineDeviceParams();
     addParamsLine("alias --device;");
@@ -37,7 +37,7 @@ void ProgCorrelation::defineParams() {
 
 void ProgCorrelation::readParams() {
     readDeviceParams();
-    readMethodParam();
+    readMethodParams();
     particles_name_ = getParam("-i_exp");
     references_name_ = getParam("-i_ref");
     names_.folder = getParam("--odir");
@@ -45,6 +45,7 @@ void ProgCorrelation::readParams() {
     names_.members_by_name = true;
     if (checkParam("--report")) names_.report = getParam("--report");
     options_.averages = checkParam("--classify") || checkParam("--report");
+    if (getParam("--classify").empty()) throw InputError("--classify needs a name, or no value at all");
     if (checkParam("--classify"))
         names_.classes = std::filesystem::path(getParam("--classify")).replace_extension(".xmd");
 
@@ -69,8 +70,6 @@ void ProgCorrelation::settleOptions(job::Inputs& inputs) {
     if (options_.keep_best > candidates)
         warnAndNote(fmt::format("--keep_best is {}, but the references and their mirror images are only {}",
                                 options_.keep_best, candidates));
-    if (!inputs.ctf_fault.empty() && options_.method == Method::exhaustive)
-        warnAndNote("the CTF values are not used: " + inputs.ctf_fault);
 
     const io::Table& table = inputs.references.table();
     const auto item = table.find("itemId");

@@ -1,12 +1,11 @@
 #include "tests/data/aft_test.h"
 
-#include <rapidcheck/gtest.h>
-
 #include <cstring>
 #include <numbers>
 
 #include "backend/fft_sizes.h"
 #include "data/fftwT.h"
+#include "tests/support/properties.h"
 
 namespace corral::testing {
 namespace {
@@ -179,15 +178,17 @@ TEST(Dimensions, KnowTheirRank) {
     EXPECT_FALSE(Dimensions(4, 2, 1, 3, 1).equalExceptNPadded(Dimensions(4, 2, 1, 3)));
 }
 
-RC_GTEST_PROP(FastSizes, StayWithinTheirLeeway, (bool crop, bool square)) {
-    const Extent size{*rc::gen::inRange(2, 3000), *rc::gen::inRange(1, 3000)};
-    const int percent = *rc::gen::inRange(1, 30);
-    for (const Extent other : fast_sizes_near(size, {percent, crop, square})) {
-        RC_ASSERT(other.x == fast_fft_size(other.x));
-        RC_ASSERT(other.y == (size.y == 1 ? 1 : fast_fft_size(square ? other.x : other.y)));
-        RC_ASSERT((crop ? other.x <= size.x && other.y <= size.y : other.x >= size.x && other.y >= size.y));
-        RC_ASSERT(std::abs(1.0 * other.elements() / size.elements() - 1) <= 0.01 * percent + 1e-9);
-    }
+TEST(FastSizes, StayWithinTheirLeeway) {
+    expect_property([](bool crop, bool square) {
+        const Extent size{*rc::gen::inRange(2, 3000), *rc::gen::inRange(1, 3000)};
+        const int percent = *rc::gen::inRange(1, 30);
+        for (const Extent other : fast_sizes_near(size, {percent, crop, square})) {
+            RC_ASSERT(other.x == fast_fft_size(other.x));
+            RC_ASSERT(other.y == (size.y == 1 ? 1 : fast_fft_size(square ? other.x : other.y)));
+            RC_ASSERT((crop ? other.x <= size.x && other.y <= size.y : other.x >= size.x && other.y >= size.y));
+            RC_ASSERT(std::abs(1.0 * other.elements() / size.elements() - 1) <= 0.01 * percent + 1e-9);
+        }
+    });
 }
 
 TEST(FastSizes, BeginWithTheFewestPrimes) {

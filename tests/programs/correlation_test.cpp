@@ -49,6 +49,7 @@ TEST_P(CorrelationProgram, RowsFollowTheSelectionFlags) {
     for (const auto& [flags, rows] : cases) EXPECT_EQ(aligned(files + flags).size(), 16 * rows) << flags;
     expect_refusal(files + "--significance 2", "at most 1");
     expect_refusal(files + "--keep_best 0", "--keep_best");
+    expect_refusal(files + "--classify ''", "needs a name");
     expect_refusal(files + "--method quick", "iterative");
 }
 
