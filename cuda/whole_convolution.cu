@@ -1,7 +1,8 @@
 // A product of spectra and its inverse 2D transform in one launch. With cuFFT the data crosses device memory three
-// times; here, once. A few blocks share an image: each transforms some columns into the output array, waits for the
-// others, and transforms some rows in place while they are still in the L2 cache.
+// times; here, once. A few blocks share an image: each transforms some of its columns into the output array, and then
+// some rows of an earlier image, in place, while they are still in the L2 cache.
 
+#include <algorithm>
 #include <cuda/atomic>
 #include <vector>
 
@@ -11,7 +12,8 @@
 namespace corral::cuda {
 namespace {
 
-constexpr int block_threads = 256;
+/// How far the rows trail the columns: enough that they seldom wait, and little enough for the cache.
+constexpr unsigned trailing_threads = 1U << 16U;
 
 /// Times exp(2 pi i steps / 32), for steps below 16 that are known once loops are unrolled.
 __device__ __forceinline__ Phasor turned(Phasor value, int steps) {
@@ -47,6 +49,9 @@ template <int held, int members>
 struct LineTransform {
     static constexpr int side = held * members;
     static constexpr int half = side / 2;
+    /// Many neighbouring columns make for whole cache lines, as far as shared memory allows.
+    static constexpr int block_threads = held > 16 ? 256 : 32 * members;
+    static constexpr int blocks_at_once = (held > 16 ? 512 : 1024) / block_threads;
     static constexpr int teams = block_threads / members;
     static constexpr int blocks_per_image = half / teams;
     /// Padded so that neither way of interleaving the teams has bank conflicts.
@@ -130,50 +135,42 @@ struct LineTransform {
     }
 };
 
-/// counters[0] hands out the work in the order in which blocks start, so a block only ever waits for blocks that are
-/// running or next to run. counters[1 + image] counts the blocks that have stored their columns, and then those that
-/// have seen all of them do so. Each ends at 0 again.
-template <int held, int members>
-__global__ void __launch_bounds__(block_threads, held > 16 ? 2 : 4)
-    convolve_whole(SpectrumPairs pairs, const Phasor* __restrict__ all_twiddles, unsigned* counters, float* results) {
-    using Line = LineTransform<held, members>;
+/// counters[0] hands out the work in the order in which blocks start, so a block only ever waits for blocks that have
+/// started. counters[1 + image] counts the blocks that have stored their columns, and then those that have seen all of
+/// them do so. Each ends at 0 again.
+template <typename Line>
+__global__ void __launch_bounds__(Line::block_threads, Line::blocks_at_once)
+    convolve_whole(SpectrumPairs pairs, unsigned trail, const Phasor* __restrict__ all_twiddles, unsigned* counters, float* results) {
+    using Counter = ::cuda::atomic_ref<unsigned, ::cuda::thread_scope_device>;
     constexpr unsigned blocks = Line::blocks_per_image;
     __shared__ float exchange[Line::teams * Line::exchanged_per_team];
-    __shared__ float2 kept_twiddles[Line::side];  // Fences empty the L1 cache.
+    __shared__ float2 kept_twiddles[Line::side];  // Acquiring a counter empties the L1 cache.
     __shared__ unsigned ticket;
     auto* twiddles = reinterpret_cast<Phasor*>(kept_twiddles);
     if (threadIdx.x == 0) ticket = atomicInc(counters, gridDim.x - 1);
-    for (int i = threadIdx.x; i < Line::side; i += block_threads) twiddles[i] = all_twiddles[i];
+    for (int i = threadIdx.x; i < Line::side; i += Line::block_threads) twiddles[i] = all_twiddles[i];
     __syncthreads();
     const unsigned pair = ticket / blocks;
     const int part = ticket % blocks;
-    float* image = results + static_cast<size_t>(pair) * Line::side * Line::side;
+    const auto image = [&](size_t index) { return results + index * Line::side * Line::side; };
 
     Line line;
-    line.columns(pairs.first.of(pairs.begin + pair), pairs.second.of(pairs.begin + pair), part, twiddles, exchange,
-                 reinterpret_cast<Phasor*>(image));
-    __syncthreads();
-    if (threadIdx.x == 0) {
-        unsigned* counter = counters + 1 + pair;
-        const ::cuda::atomic_ref<unsigned, ::cuda::thread_scope_device> arrived(*counter);
-        arrived.fetch_add(1, ::cuda::memory_order_release);
-        while (arrived.load(::cuda::memory_order_acquire) < blocks) continue;
-        atomicInc(counter, 2 * blocks - 1);
+    if (pair < pairs.count)
+        line.columns(pairs.first.of(pairs.begin + pair), pairs.second.of(pairs.begin + pair), part, twiddles, exchange, reinterpret_cast<Phasor*>(image(pair)));
+    if (threadIdx.x == 0 && pair >= trail) {
+        unsigned& earlier = counters[1 + pair - trail];
+        while (Counter(earlier).load(::cuda::memory_order_acquire) < blocks) continue;
+        atomicInc(&earlier, 2 * blocks - 1);
     }
     __syncthreads();
-    line.rows(part, twiddles, exchange, image);
+    if (threadIdx.x == 0 && pair < pairs.count) Counter(counters[1 + pair]).fetch_add(1, ::cuda::memory_order_release);
+    if (pair >= trail) line.rows(part, twiddles, exchange, image(pair - trail));
 }
 
 template <int held, int members>
 class WholeConvolution final : public FusedConvolution {
 public:
     using Line = LineTransform<held, members>;
-
-    /// All the blocks of an image must be able to run at once.
-    static std::unique_ptr<FusedConvolution> plan(CudaBackend& backend, size_t batch) {
-        if (backend.attribute(cudaDevAttrMultiProcessorCount) < Line::blocks_per_image) return nullptr;
-        return std::make_unique<WholeConvolution>(backend, batch);
-    }
 
     WholeConvolution(CudaBackend& backend, size_t batch) : backend_(backend), counters_(backend, batch + 1) {
         std::vector<Phasor> twiddles;
@@ -187,8 +184,9 @@ public:
     }
 
     void run(const SpectrumPairs& pairs, float* results) override {
-        convolve_whole<held, members><<<pairs.count * Line::blocks_per_image, block_threads, 0, backend_.stream()>>>(
-            pairs, twiddles_.data(), counters_.data(), results);
+        const unsigned trail = std::min(trailing_threads / (Line::block_threads * Line::blocks_per_image), pairs.count);
+        convolve_whole<Line><<<(pairs.count + trail) * Line::blocks_per_image, Line::block_threads, 0, backend_.stream()>>>(
+            pairs, trail, twiddles_.data(), counters_.data(), results);
         check_launch("convolving");
     }
 
@@ -203,15 +201,15 @@ private:
 std::unique_ptr<FusedConvolution> plan_whole_convolution(CudaBackend& backend, Shape shape, size_t batch) {
     switch (shape.width == shape.height ? shape.width : 0) {
         case 64:
-            return WholeConvolution<8, 8>::plan(backend, batch);
+            return std::make_unique<WholeConvolution<8, 8>>(backend, batch);
         case 128:
-            return WholeConvolution<16, 8>::plan(backend, batch);
+            return std::make_unique<WholeConvolution<16, 8>>(backend, batch);
         case 256:
-            return WholeConvolution<16, 16>::plan(backend, batch);
+            return std::make_unique<WholeConvolution<16, 16>>(backend, batch);
         case 512:
-            return WholeConvolution<32, 16>::plan(backend, batch);
+            return std::make_unique<WholeConvolution<32, 16>>(backend, batch);
         case 1024:
-            return WholeConvolution<32, 32>::plan(backend, batch);
+            return std::make_unique<WholeConvolution<32, 32>>(backend, batch);
         default:
             return nullptr;
     }
