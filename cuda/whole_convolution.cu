@@ -140,7 +140,8 @@ struct LineTransform {
 /// them do so. Each ends at 0 again.
 template <typename Line>
 __global__ void __launch_bounds__(Line::block_threads, Line::blocks_at_once)
-    convolve_whole(SpectrumPairs pairs, unsigned trail, const Phasor* __restrict__ all_twiddles, unsigned* counters, float* results) {
+    convolve_whole(SpectrumPairs pairs, unsigned trail, const Phasor* __restrict__ all_twiddles, unsigned* counters,
+                   float* results) {
     using Counter = ::cuda::atomic_ref<unsigned, ::cuda::thread_scope_device>;
     constexpr unsigned blocks = Line::blocks_per_image;
     __shared__ float exchange[Line::teams * Line::exchanged_per_team];
@@ -156,7 +157,8 @@ __global__ void __launch_bounds__(Line::block_threads, Line::blocks_at_once)
 
     Line line;
     if (pair < pairs.count)
-        line.columns(pairs.first.of(pairs.begin + pair), pairs.second.of(pairs.begin + pair), part, twiddles, exchange, reinterpret_cast<Phasor*>(image(pair)));
+        line.columns(pairs.first.of(pairs.begin + pair), pairs.second.of(pairs.begin + pair), part, twiddles, exchange,
+                     reinterpret_cast<Phasor*>(image(pair)));
     if (threadIdx.x == 0 && pair >= trail) {
         unsigned& earlier = counters[1 + pair - trail];
         while (Counter(earlier).load(::cuda::memory_order_acquire) < blocks) continue;
@@ -185,8 +187,9 @@ public:
 
     void run(const SpectrumPairs& pairs, float* results) override {
         const unsigned trail = std::min(trailing_threads / (Line::block_threads * Line::blocks_per_image), pairs.count);
-        convolve_whole<Line><<<(pairs.count + trail) * Line::blocks_per_image, Line::block_threads, 0, backend_.stream()>>>(
-            pairs, trail, twiddles_.data(), counters_.data(), results);
+        convolve_whole<Line>
+            <<<(pairs.count + trail) * Line::blocks_per_image, Line::block_threads, 0, backend_.stream()>>>(
+                pairs, trail, twiddles_.data(), counters_.data(), results);
         check_launch("convolving");
     }
 

@@ -51,7 +51,9 @@ TEST_P(Correlation, AConvolutionOfImpulsesIsAnImpulseAtTheSumOfTheirPlaces) {
 TEST_P(Correlation, OnePlanServesLongAndShortBatchesInTurn) {
     const Shape shape{256, 256};
     const size_t batch = 40;
-    const Stack images(shape, crosscheck::tabulate(shape, batch, [](size_t i, int x, int y) { return std::sin(0.01 * x * y + 1.0 * i); }));
+    const Stack images(shape, crosscheck::tabulate(shape, batch, [](size_t i, int x, int y) {
+                           return std::sin(0.01 * x * y + 1.0 * i);
+                       }));
     const OnDevice<float> source(backend(), images);
     const OnDevice<Complex> spectra(backend(), spectrum_shape(shape), batch);
     const Buffer<Complex> ones(backend(), std::vector<Complex>(spectra.view.shape.pixels(), 1));
@@ -61,7 +63,9 @@ TEST_P(Correlation, OnePlanServesLongAndShortBatchesInTurn) {
     for (const size_t count : {batch, size_t{3}, batch}) {
         const OnDevice<float> results(backend(), shape, count);
         convolution.run({ones.data(), spectra.view.shape}, spectra.view.slice(0, count), results.view.data, count);
-        EXPECT_TRUE(std::ranges::equal(results.values(), std::span(images.pixels).first(results.view.size()), [](double a, double b) { return std::abs(a - b) < 1e-5; })) << count;
+        EXPECT_TRUE(std::ranges::equal(results.values(), std::span(images.pixels).first(results.view.size()),
+                                       [](double a, double b) { return std::abs(a - b) < 1e-5; }))
+            << count;
     }
 }
 
