@@ -56,7 +56,9 @@ void ProgAlignSignificant::readParams() {
         .report = name_if_given("--report"),
         .convention = getParam("--poses") == "2d" ? job::PoseConvention::in_plane : job::PoseConvention::projection};
     options_.averages = !names_.classes.empty() || !names_.report.empty();
-    options_.keep_best = getIntParamAtLeast("--keepBestN", options_.averages || !names_.aligned.empty() ? 1 : 0);
+    options_.keep_best = getIntParamAtLeast("--keepBestN", 0);
+    if (options_.keep_best == 0 && (options_.averages || !names_.aligned.empty()))
+        throw InputError("--keepBestN must be at least 1 for --oUpdatedRefs, --oAligned and --report");
     if (checkParam("--maxShift")) options_.max_shift_px = getDoubleParamAtLeast("--maxShift", 0);
     options_.mirror = checkParam("--mirror");
     options_.mask_radius_px = getPositiveParamIfGiven("--maskRadius");

@@ -24,6 +24,7 @@ Prepared prepare(Worker& worker, Arena& arena, const Particles& source, size_t c
     prepared.raw = {arena.take<float>(count * shape.pixels()), shape, count};
     prepared.batch = {.count = count,
                       .images = {arena.take<float>(count * shape.pixels()), shape, count},
+                      .spare = prepared.raw.data,
                       .levels = arena.take<Levels>(count),
                       .ctfs = source.ctfs.empty() ? nullptr : arena.take<CtfTerms>(count)};
     prepared.job = task(worker, arena, count);
@@ -76,6 +77,13 @@ Arena Worker::arena(size_t bytes) {
 void Worker::book(Activity activity) {
     queue_->wait();
     booked_.at(static_cast<size_t>(activity)) += stopwatch_.lap();
+}
+
+Batch cleaned(const Worker& worker, const Batch& batch, Subject subject) {
+    worker.run(Clean{batch.count, batch.images, subject == Subject::particles, batch.spare});
+    Batch clean = batch;
+    clean.images.data = std::exchange(clean.spare, nullptr);
+    return clean;
 }
 
 Crew::Crew(const std::vector<Backend*>& devices, Shape shape) {

@@ -80,11 +80,15 @@ struct Batch {
     size_t first = 0;
     size_t count = 0;
     ImagesView<float> images;
+    float* spare = nullptr;  ///< as large as the images; cleaned() uses it
     Levels* levels = nullptr;
     CtfTerms* ctfs = nullptr;  ///< null if the images have none
 };
 
-inline constexpr float no_mask = 1e9F;
+enum class Subject { particles, references };
+
+/// The batch as it is matched: see Clean. Correlations and averages use the images as they came.
+Batch cleaned(const Worker& worker, const Batch& batch, Subject subject);
 
 /// The workers of all devices. Each reads, uploads and processes whole batches, so those overlap between workers.
 class Crew {

@@ -4,6 +4,8 @@
 #include <array>
 #include <cfloat>
 
+#include "alignment/median.h"
+
 namespace corral::alignment {
 namespace {
 
@@ -63,6 +65,21 @@ std::vector<float> noise_power(const std::vector<Ring>& rings, const std::vector
     return noise;
 }
 
+/// Where the particles have their power: a filter may have emptied rings at either end.
+struct PassBand {
+    explicit PassBand(const std::vector<Ring>& rings) {
+        constexpr size_t telling_rings = 12;
+        std::vector<float> powers;
+        for (size_t k = 1; k < std::min(rings.size(), telling_rings + 1); ++k)
+            powers.push_back(rings[k].particle_power / std::max(rings[k].values, 1.F));
+        typical_power = median_of(powers);
+        while (powers[first_ring - 1] < typical_power / 2) ++first_ring;
+    }
+
+    int first_ring = 1;
+    float typical_power = 0;
+};
+
 Weighting weighting_from(const std::vector<Ring>& rings, const Evidence& evidence, CtfState ctf,
                          std::vector<float> transfer, std::vector<float> noise) {
     Weighting weighting;
@@ -99,11 +116,9 @@ ShiftPrior shift_prior(const std::vector<Candidate>& poses, float max_shift, int
     std::vector<float> squared_shifts(poses.size());
     std::ranges::transform(poses, squared_shifts.begin(),
                            [](const Candidate& c) { return c.shift_x * c.shift_x + c.shift_y * c.shift_y; });
-    const auto median = squared_shifts.begin() + std::ssize(squared_shifts) / 2;
-    std::ranges::nth_element(squared_shifts, median);
     // The search's grid of shifts cannot resolve a narrower prior.
     const float least_sigma = static_cast<float>(box) / 128;
-    const float variance = std::max(*median / std::log(4.F), least_sigma * least_sigma);
+    const float variance = std::max(median_of(squared_shifts) / std::log(4.F), least_sigma * least_sigma);
     // Where the Gaussian sinks below an even spread of the far-off particles over all allowed shifts.
     return {1 / variance, std::log(1 + max_shift * max_shift / (2 * variance * far_off_fraction))};
 }
@@ -113,17 +128,23 @@ ShiftPrior shift_prior(const std::vector<Candidate>& poses, float max_shift, int
 Weighting first_weighting(const Band& band, const Evidence& evidence, CtfState ctf, float contrast) {
     const std::vector<Ring> rings = rings_under(band, evidence, ctf);
     std::vector<float> noise = noise_power(rings, std::vector<float>(rings.size()));
-    // The signal is at most all of the particles' power. That bound is tightest at low frequencies, where it sets
-    // the level; further out it stops rings that a filter has emptied from counting.
-    std::vector<float> bounds;
+    const PassBand passed(rings);
+    // The signal is at most all of the particles' power. That bound is tightest at low frequencies, so they set the
+    // level.
+    std::vector<float> transfer;
+    transfer.reserve(rings.size());
     for (const Ring& ring : rings)
-        bounds.push_back(
+        transfer.push_back(
             ring.particle_power > 0 && ring.model_power > 0 ? std::sqrt(ring.particle_power / ring.model_power) : 1);
-    std::vector<float> lowest(bounds.begin() + 1, bounds.begin() + std::min(band.rings(), 6));
-    std::ranges::sort(lowest);
-    const float level = lowest[lowest.size() / 2];
-    for (float& bound : bounds) bound = contrast * std::min(bound, level);
-    return weighting_from(rings, evidence, ctf, std::move(bounds), std::move(noise));
+    const float level = median_of(
+        {transfer.begin() + passed.first_ring, transfer.begin() + std::min(band.rings(), passed.first_ring + 5)});
+    // A filter that has taken a ring's noise has taken its signal too, so a quiet ring earns no more weight.
+    for (size_t k = 0; k < rings.size(); ++k) {
+        const float own_power = rings[k].particle_power / std::max(rings[k].values, 1.F);
+        const float filter = own_power < passed.typical_power ? std::sqrt(own_power / passed.typical_power) : 1;
+        transfer[k] = contrast * std::min(transfer[k], level * filter);
+    }
+    return weighting_from(rings, evidence, ctf, std::move(transfer), std::move(noise));
 }
 
 CtfState likeliest_ctf_state(const Band& band, const Evidence& evidence, float contrast) {
@@ -133,7 +154,7 @@ CtfState likeliest_ctf_state(const Band& band, const Evidence& evidence, float c
         const std::vector<Ring> rings = rings_under(band, evidence, ctf);
         const std::vector<float> power = noise_power(rings, std::vector<float>(rings.size()));
         float total = 0;
-        for (int first = 1; first < band.rings(); first += rings_per_value) {
+        for (int first = PassBand(rings).first_ring; first < band.rings(); first += rings_per_value) {
             float overlap = 0;
             float model_power = FLT_MIN;
             for (int ring = first; ring < std::min(first + rings_per_value, band.rings()); ++ring) {
@@ -151,13 +172,16 @@ CtfState likeliest_ctf_state(const Band& band, const Evidence& evidence, float c
 Weighting fitted_weighting(const Band& band, const Evidence& evidence, CtfState ctf, float max_shift) {
     const std::vector<Ring> rings = rings_under(band, evidence, ctf);
     const std::vector<float> power = noise_power(rings, std::vector<float>(rings.size()));
-    float overlap = 0;
-    float model_power = FLT_MIN;
+    // Each ring counts towards the common level by the signal that it holds.
+    float weighted = 0;
+    float signal = 0;
     for (int i = 0; const Ring& ring : rings) {
-        overlap += ring.overlap / power[i];
-        model_power += ring.model_power / power[i++];
+        const float own = ring.model_power > 0 ? ring.overlap / ring.model_power : 0;
+        const float own_signal = own * ring.overlap / power[i++];
+        weighted += own_signal * own;
+        signal += own_signal;
     }
-    const float level = overlap != 0 ? overlap / model_power : 1;
+    const float level = weighted != 0 ? weighted / signal : 1;
 
     // Each ring's value is drawn towards the common level, as by a Gaussian prior of half that level's width.
     std::vector<float> transfer;

@@ -10,7 +10,7 @@ namespace corral::alignment {
 
 /// What a sample of particles and their references at the fitted poses add up to.
 struct Evidence {
-    std::vector<Candidate> poses;  ///< of the usable particles
+    std::vector<Candidate> poses;  ///< of the particles that count, which does not depend on the poses
     std::vector<RingSums> rings;
 };
 

@@ -27,7 +27,7 @@ Gallery::Gallery(Crew& crew, const ImageSource& usable, const Band& band, const 
         return [&, oversample = oversampler.prepare(worker, arena, count)](const Batch& batch) {
             worker.queue().copy(images(worker).image(batch.first), batch.images.data,
                                 batch.images.size() * sizeof(float));
-            oversample(batch, spectra(worker).of(batch.first));
+            oversample(cleaned(worker, batch, Subject::references), spectra(worker).of(batch.first));
         };
     };
     crew.run_on_every_device({usable}, task, mask_radius);

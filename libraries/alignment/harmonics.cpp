@@ -83,7 +83,7 @@ Harmonics::Harmonics(const ImageSource& references, int band_rings, float mask_r
     const auto task = [&](Worker& worker, Arena& arena, size_t count) -> Crew::Job {
         const SpectraView spectra{arena.take<Complex>(count * oversampler.layout().size()), oversampler.layout()};
         return [&, spectra, oversample = oversampler.prepare(worker, arena, count)](const Batch& batch) {
-            oversample(batch, spectra.data);
+            oversample(cleaned(worker, batch, Subject::references), spectra.data);
             for (size_t i = 0; i < batch.count; ++i)
                 expansion.expand(spectra.of(i), spectra.layout, batch.first + i, *this);
         };

@@ -108,7 +108,8 @@ void Matcher::shortlist(Worker& worker, const Batch& batch, const Buffers& buffe
     const OnDevice& device = devices_[worker.device_index()];
     const BandView band = gallery_.band(worker, schedule_.rings());
     const int length = schedule_.refinements.front().candidates;
-    worker.transform(layout_).run(batch.images, buffers.transform_scratch, buffers.spectra.data);
+    worker.transform(layout_).run(cleaned(worker, batch, Subject::particles).images, buffers.transform_scratch,
+                                  buffers.spectra.data);
     worker.run(Whiten{batch.count * band.rings, buffers.spectra, band, device.whitening.data(), batch.ctfs, ctf_,
                       buffers.whitened});
     worker.run(InvertPower{batch.count, buffers.whitened.ring_power, band.rings, schedule_.search_rings,

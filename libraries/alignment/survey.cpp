@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "alignment/median.h"
 #include "alignment/selected_images.h"
 
 namespace corral::alignment {
@@ -14,6 +15,27 @@ struct Finding {
 
 std::span<const size_t> leading(const Survey& survey, size_t count) {
     return survey.sample.first(std::min(count, survey.sample.size()));
+}
+
+/// Drops the particles whose power spectra are far from the usual one: ice, carbon and other junk.
+void keep_typical(const Band& band, const std::vector<RingSums>& sums, std::vector<size_t>& particles) {
+    constexpr size_t enough_particles = 16;
+    constexpr float most_of_median = 3;
+    if (particles.size() < enough_particles) return;
+    std::vector<float> misfits(sums.size() / band.rings());
+    std::vector<float> values(particles.size());
+    for (int ring = 1; ring < band.rings(); ++ring) {
+        const auto power = [&](size_t i) { return sums[i * band.rings() + ring].particle_power + 1; };
+        std::ranges::transform(particles, values.begin(), power);
+        const float usual = median_of(values);
+        // Minus the log-likelihood of the usual power, less that of the particle's own.
+        for (const size_t i : particles)
+            misfits[i] +=
+                static_cast<float>(band.points_in(ring)) * (power(i) / usual - 1 - std::log(power(i) / usual));
+    }
+    std::ranges::transform(particles, values.begin(), [&](size_t i) { return misfits[i]; });
+    const float most = most_of_median * median_of(values) + 1;
+    std::erase_if(particles, [&](size_t i) { return misfits[i] > most; });
 }
 
 Evidence gather(const Survey& survey, std::span<const size_t> own, const Matcher::Task& matcher) {
@@ -35,11 +57,14 @@ Evidence gather(const Survey& survey, std::span<const size_t> own, const Matcher
     sums = survey.ranks.concatenate<RingSums>(sums);
     findings = survey.ranks.concatenate<Finding>(findings);
 
+    std::vector<size_t> usable = positions_below(findings.size());
+    std::erase_if(usable, [&](size_t i) { return findings[i].levels.spread == 0; });
+    keep_typical(gallery.band(), sums, usable);
+
     // Always in the sample's order, so that the rounding is the same.
     Evidence evidence;
     evidence.rings.resize(rings);
-    for (size_t i = 0; i < findings.size(); ++i) {
-        if (findings[i].levels.spread == 0) continue;
+    for (const size_t i : usable) {
         evidence.poses.push_back(findings[i].best);
         for (int ring = 0; ring < rings; ++ring) evidence.rings[ring] += sums[i * rings + ring];
     }
@@ -61,7 +86,7 @@ Evidence Survey::unaligned(size_t count) const {
             for (size_t i = 0; i < batch.count; ++i)
                 arbitrary[i].reference = (&own[batch.first + i] - all.data()) * gallery.size() / all.size();
             worker.upload(on_device, arbitrary);
-            worker.transform(layout).run(batch.images, scratch, spectra.data);
+            worker.transform(layout).run(cleaned(worker, batch, Subject::particles).images, scratch, spectra.data);
             return BatchMatches{arbitrary, {}, worker.download(batch.levels, batch.count), on_device, spectra};
         };
     });

@@ -41,6 +41,7 @@ uint64_t digest_settings(const AlignmentOptions& options, const Backend& backend
     digest.add(uint64_t{options.keep_best}, options.mirror, options.rank_by_weight, backend.shares_host_memory());
     digest.add(options.max_shift_px.value_or(-1), options.mask_radius_px.value_or(-1),
                options.max_frequency.value_or(-1));
+    digest.add(static_cast<int>(options.method));
     digest.add(options.ctf ? static_cast<int>(*options.ctf) : -1);
     return digest.value();
 }

@@ -105,7 +105,7 @@ TEST_P(PlantedPoses, DetailBeyondTheResolutionLimitIsIgnored) {
     const Alignment clean = align_data(backend(), data, {.max_frequency = 0.2F});
     EXPECT_EQ(fraction_correct(data, clean, 3, 0.5), 1);
     EXPECT_EQ(clean.calibration.transfer.size(), 13);
-    for (int i = 0; float& pixel : pixels_of(data.particles)) pixel += i++ % 4 < 2 ? 3 : -3;
+    for (int i = 0; float& pixel : pixels_of(data.particles)) pixel += ++i % 4 < 2 ? 3 : -3;
     EXPECT_EQ(agreement(clean, align_data(backend(), data, {.max_frequency = 0.2F}), 0.3, 0.05), 1);
 }
 

@@ -13,6 +13,8 @@ struct Levels {
     float spread;
 };
 
+inline constexpr float no_mask = 1e9F;
+
 /// Whether a pixel lies beyond the mask or the ellipse that touches the sides, yet within a few pixels of the mask.
 HOST_DEVICE inline bool is_background(Shape shape, float mask_radius, int column, int row) {
     constexpr float rim_px = 3;

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "backend/alignment/average_steps.h"
+#include "backend/alignment/clean_step.h"
 #include "backend/alignment/image_steps.h"
 #include "backend/alignment/refine_step.h"
 #include "backend/alignment/ring_steps.h"
@@ -21,8 +22,8 @@ namespace corral::alignment {
 ///   enumerate(flag, counter)   the next values of the counter for lanes whose flag is set, in lane order; else -1
 ///   barrier()                  makes what the team has written visible to all of it
 ///   shared_add, shared_max     atomic updates of memory that other teams and queues update too
-using Step = std::variant<Standardise, Apodise, Whiten, InvertPower, Shortlist, TallyScores, Refine, CompareRings,
-                          Correlate, AddImages, AddSpectra>;
+using Step = std::variant<Standardise, Clean, Apodise, Whiten, InvertPower, Shortlist, TallyScores, Refine,
+                          CompareRings, Correlate, AddImages, AddSpectra>;
 
 /// Computes the spectra of images of one shape in one layout, for the queue that planned it.
 class BandTransform {

@@ -1,0 +1,155 @@
+#pragma once
+
+#include "backend/alignment/image_steps.h"
+
+namespace corral::alignment {
+
+/// Takes out of standard images what no pose can explain, and scales them to a mean square of 1 again. Each of these
+/// is taken out only where it is plainly there, since estimating it adds noise. One job per image.
+///   - A pedestal: the step between the picture and a constant that fills a mask or a strip at the edge.
+///   - In particles that have no such fill: hot pixels, and a ramp in the background.
+struct Clean {
+    static constexpr int team_size = 256;
+    size_t jobs;
+    ImagesView<const float> images;
+    bool are_particles;
+    float* cleaned;
+
+    template <typename Team>
+    HOST_DEVICE void operator()(size_t job, const Team& team) const {
+        const Picture picture{images.image(job), images.shape};
+        const int pixels = static_cast<int>(images.shape.pixels());
+        float* out = cleaned + job * pixels;
+        for (int i = team.lane(); i < pixels; i += Team::size) out[i] = picture.data[i];
+        team.barrier();
+        if (const float* fill = picture.flat_corner()) {
+            remove_pedestal(picture, *fill, out, team);
+        } else if (are_particles) {
+            remove_hot_pixels(picture, out, team);
+            team.barrier();
+            remove_ramp(picture.shape, out, team);
+        }
+        team.barrier();
+        float squares = 0;
+        for (int i = team.lane(); i < pixels; i += Team::size) squares += out[i] * out[i];
+        team.sum(squares);
+        const float scale = 1 / sqrtf(larger(squares / static_cast<float>(pixels), 1e-12F));
+        for (int i = team.lane(); i < pixels; i += Team::size) out[i] *= scale;
+    }
+
+    struct Picture {
+        const float* data;
+        Shape shape;
+
+        HOST_DEVICE float at(int x, int y) const { return data[y * shape.width + x]; }
+        HOST_DEVICE int squared_radius(int x, int y) const {
+            return (x - shape.width / 2) * (x - shape.width / 2) + (y - shape.height / 2) * (y - shape.height / 2);
+        }
+
+        /// A corner pixel that equals its neighbours, or null.
+        HOST_DEVICE const float* flat_corner() const {
+            for (int corner = 0; corner < 4; ++corner) {
+                const int x = corner % 2 * (shape.width - 2);
+                const int y = corner / 2 * (shape.height - 2);
+                if (at(x, y) == at(x + 1, y) && at(x, y) == at(x, y + 1) && at(x, y) == at(x + 1, y + 1))
+                    return &data[y * shape.width + x];
+            }
+            return nullptr;
+        }
+
+        /// Calls `visit(x, y, neighbours)` for the pixels that have all four.
+        template <typename Team, typename Visit>
+        HOST_DEVICE void each_inner_pixel(const Team& team, const Visit& visit) const {
+            team.each_pixel({shape.width - 2, shape.height - 2}, [&](int x, int y) {
+                visit(x + 1, y + 1, at(x, y + 1), at(x + 2, y + 1), at(x + 1, y), at(x + 1, y + 2));
+            });
+        }
+    };
+
+    template <typename Team>
+    HOST_DEVICE static void remove_pedestal(const Picture& picture, float fill, float* out, const Team& team) {
+        const Shape shape = picture.shape;
+        uint32_t nearness = 0;
+        float step = 0, edge_pixels = 0, squares = 0, pixels = 0;
+        picture.each_inner_pixel(team, [&](int x, int y, float left, float right, float above, float below) {
+            const float height = picture.at(x, y) - fill;
+            const int filled = int{left == fill} + int{right == fill} + int{above == fill} + int{below == fill};
+            const float is_edge = height != 0 && filled > 0 ? 1.F : 0.F;
+            if (height == 0 && filled > 2)
+                nearness = larger(nearness, ~static_cast<uint32_t>(picture.squared_radius(x, y)));
+            step += is_edge * height;
+            edge_pixels += is_edge;
+            squares += height * height;
+            pixels += height != 0 ? 1.F : 0.F;
+        });
+        const auto fill_radius2 = static_cast<float>(~team.max(nearness));
+        team.sum(step, edge_pixels, squares, pixels);
+        // A fill that comes near the centre, or that the picture fades into, is a clean image's own background.
+        const auto side = static_cast<float>(smaller(shape.width, shape.height));
+        if (fill_radius2 < 0.09F * side * side || 16 * step * step * pixels <= squares * edge_pixels * edge_pixels)
+            return;
+
+        float rim = 0, rim_pixels = 0;
+        team.each_pixel(shape, [&](int x, int y) {
+            if (picture.at(x, y) == fill || static_cast<float>(picture.squared_radius(x, y)) < 0.64F * fill_radius2)
+                return;
+            rim += picture.at(x, y);
+            rim_pixels += 1;
+        });
+        team.sum(rim, rim_pixels);
+        if (rim_pixels == 0) return;
+        team.each_pixel(shape, [&](int x, int y) {
+            out[y * shape.width + x] = picture.at(x, y) == fill ? 0 : picture.at(x, y) - rim / rim_pixels;
+        });
+    }
+
+    template <typename Team>
+    HOST_DEVICE static void remove_hot_pixels(const Picture& picture, float* out, const Team& team) {
+        const Shape shape = picture.shape;
+        float roughness = 0;
+        picture.each_inner_pixel(team, [&](int x, int y, float left, float right, float above, float below) {
+            roughness += fabsf(picture.at(x, y) - (left + right + above + below) / 4);
+        });
+        team.sum(roughness);
+        // About eight standard deviations of white noise.
+        const float least = 9 * roughness / static_cast<float>((shape.width - 2) * (shape.height - 2));
+        picture.each_inner_pixel(team, [&](int x, int y, float left, float right, float above, float below) {
+            const float around = (left + right + above + below) / 4;
+            const float spread = larger(larger(left, right), larger(above, below)) -
+                                 smaller(smaller(left, right), smaller(above, below));
+            const float value = picture.at(x, y);
+            out[y * shape.width + x] = fabsf(value - around) > larger(least, 2 * spread) ? around : value;
+        });
+    }
+
+    template <typename Team>
+    HOST_DEVICE static void remove_ramp(Shape shape, float* image, const Team& team) {
+        const float centre_x = static_cast<float>(shape.width - 1) / 2;
+        const float centre_y = static_cast<float>(shape.height - 1) / 2;
+        float along_x = 0, along_y = 0, xx = 0, yy = 0, squares = 0, pixels = 0;
+        team.each_pixel(shape, [&](int column, int row) {
+            const float counts = is_background(shape, no_mask, column, row) ? 1.F : 0.F;
+            const float x = counts * (static_cast<float>(column) - centre_x);
+            const float y = counts * (static_cast<float>(row) - centre_y);
+            const float value = counts * image[row * shape.width + column];
+            along_x += x * value;
+            along_y += y * value;
+            xx += x * x;
+            yy += y * y;
+            squares += value * value;
+            pixels += counts;
+        });
+        team.sum(along_x, along_y, xx, yy, squares, pixels);
+        // Noise alone explains twice its variance on average, and twelve times in one image of 400.
+        const float explained = along_x * along_x / xx + along_y * along_y / yy;
+        const float by_chance = 12 * (squares - explained) / pixels;
+        if (explained <= larger(by_chance, 0.F)) return;
+        const float share = 1 - by_chance * by_chance / (explained * explained);
+        team.each_pixel(shape, [&](int column, int row) {
+            image[row * shape.width + column] -= share * (along_x / xx * (static_cast<float>(column) - centre_x) +
+                                                          along_y / yy * (static_cast<float>(row) - centre_y));
+        });
+    }
+};
+
+}  // namespace corral::alignment
