@@ -2,7 +2,7 @@
 // Arguments: the image's side, the kernel's width and height, and the number of images.
 
 #include "benchmarks/support.h"
-#include "convolution/convolver.h"
+#include "convolution/workspace.h"
 
 namespace corral::benchmarks {
 namespace {
@@ -27,12 +27,20 @@ public:
     Taps taps() const { return {{kernel_.data(), kernel_shape_}, shape_, {}}; }
 
     void solve_with(Convolver& convolver) {
-        const size_t first = calls_++ % copies_ * count_ * shape_.pixels();
+        const size_t first = next_copy();
         convolver.apply({images_.data() + first, shape_, count_}, {results_.data() + first, shape_, count_});
+    }
+
+    void solve_in(Workspace& workspace) {
+        const size_t first = next_copy();
+        workspace.convolve({images_.data() + first, shape_, count_}, {kernel_.data(), kernel_shape_},
+                           {results_.data() + first, shape_, count_});
     }
 
 private:
     static constexpr size_t least_pixels = 32'000'000;
+
+    size_t next_copy() { return calls_++ % copies_ * count_ * shape_.pixels(); }
 
     Shape shape_;
     Shape kernel_shape_;
@@ -68,14 +76,23 @@ void convolve_packed(benchmark::State& state, On on) {
 }
 void convolve_real(benchmark::State& state, On on) { measure_prepared(state, on, Algorithm{Algorithm::Kind::real}); }
 
-/// With the kernel's transform and all allocation, as in the peers' calls.
+/// With the kernel's upload and transform. Plans and memory are kept between calls, as CuPy's are.
 void convolve_once(benchmark::State& state, On on) {
     const auto backend = open(state, on);
     if (!backend) return;
     Problem problem(state, *backend);
+    Workspace workspace(*backend);
+    repeat(state, [&] { problem.solve_in(workspace); });
+}
+
+/// With all planning and allocation too.
+void convolve_cold(benchmark::State& state, On on) {
+    const auto backend = open(state, on);
+    if (!backend) return;
+    Problem problem(state, *backend);
     repeat(state, [&] {
-        Convolver convolver(*backend, problem.taps(), problem.shape(), Method::automatic);
-        problem.solve_with(convolver);
+        Workspace workspace(*backend);
+        problem.solve_in(workspace);
     });
 }
 
@@ -90,6 +107,7 @@ void cases(benchmark::internal::Benchmark* benchmark) {
 
 ON_BOTH(convolve_prepared);
 ON_BOTH(convolve_once);
+ON_BOTH(convolve_cold);
 ON_BOTH(convolve_by_fft);
 ON_BOTH(convolve_packed);
 ON_BOTH(convolve_real);

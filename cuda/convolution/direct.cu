@@ -206,12 +206,15 @@ Variant fastest_variant(Shape taps) {
 
 class DirectFilter final : public convolution::Filter {
 public:
-    DirectFilter(CudaBackend& backend, ImagesView<const float> taps)
-        : backend_(backend), taps_(backend, taps.size()), shape_(taps.shape), variant_(fastest_variant(taps.shape)) {
-        backend.copy(taps_.data(), taps.data, taps_.bytes());
-        if (variant_.many) return;
-        const std::vector<float> values = taps_.download();
-        for (int y = 0; y < shape_.height; ++y) std::copy_n(&values[y * shape_.width], shape_.width, few_.rows[y]);
+    DirectFilter(CudaBackend& backend, Shape taps) : backend_(backend), shape_(taps), variant_(fastest_variant(taps)) {
+        if (variant_.many) taps_ = Buffer<float>(backend, taps.pixels());
+    }
+
+    void load(std::span<const float> taps) override {
+        if (variant_.many)
+            taps_.upload(taps);
+        else
+            for (int y = 0; y < shape_.height; ++y) std::copy_n(&taps[y * shape_.width], shape_.width, few_.rows[y]);
     }
 
     void apply(const Filtering& job) override {
@@ -237,7 +240,7 @@ private:
 
 double direct_cost(Shape taps) { return fastest_variant(taps).cost(taps); }
 
-std::unique_ptr<convolution::Filter> make_direct_filter(CudaBackend& backend, ImagesView<const float> taps) {
+std::unique_ptr<convolution::Filter> make_direct_filter(CudaBackend& backend, Shape taps) {
     return std::make_unique<DirectFilter>(backend, taps);
 }
 

@@ -22,8 +22,8 @@ void fill_levels(CudaBackend& backend, const convolution::Filtering& job);
 
 /// In picoseconds for each pixel, on an H100.
 double direct_cost(Shape taps);
-std::unique_ptr<convolution::Filter> make_direct_filter(CudaBackend& backend, ImagesView<const float> taps);
-std::unique_ptr<convolution::Filter> make_tile_filter(CudaBackend& backend, ImagesView<const float> taps,
+std::unique_ptr<convolution::Filter> make_direct_filter(CudaBackend& backend, Shape taps);
+std::unique_ptr<convolution::Filter> make_tile_filter(CudaBackend& backend, Shape taps,
                                                       convolution::TileRadices radices);
 
 }  // namespace corral::cuda

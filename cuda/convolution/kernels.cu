@@ -66,11 +66,9 @@ public:
 
     int* flag() override { return backend_.host_flag(); }
 
-    std::unique_ptr<Filter> direct_filter(ImagesView<const float> taps) override {
-        return make_direct_filter(backend_, taps);
-    }
+    std::unique_ptr<Filter> direct_filter(Shape taps) override { return make_direct_filter(backend_, taps); }
 
-    std::unique_ptr<Filter> tile_filter(ImagesView<const float> taps, TileRadices radices) override {
+    std::unique_ptr<Filter> tile_filter(Shape taps, TileRadices radices) override {
         return make_tile_filter(backend_, taps, radices);
     }
 

@@ -172,18 +172,22 @@ __global__ void __launch_bounds__(Radix* block_rows(Radix))
 
 class TileFilter final : public Filter {
 public:
-    TileFilter(CudaBackend& backend, ImagesView<const float> taps, TileRadices radices)
+    TileFilter(CudaBackend& backend, Shape taps, TileRadices radices)
         : backend_(backend),
           radices_(radices),
           tile_(radices.tile()),
-          taps_shape_(taps.shape),
-          twiddles_across_(backend, tile_twiddles(radices.across)),
-          twiddles_down_(backend, tile_twiddles(radices.down)),
-          spectrum_(backend, tile_.pixels()) {
+          taps_shape_(taps),
+          taps_(backend, taps.pixels()),
+          twiddles_across_(backend, tile_twiddles(radices.across, radices.across)),
+          twiddles_down_(backend, tile_twiddles(radices.down, radices.down)),
+          spectrum_(backend, tile_.pixels()) {}
+
+    void load(std::span<const float> taps) override {
+        taps_.upload(taps);
         // In place, which is safe as one block holds all of a column.
         const Tiling tiling = Tiling::single(tile_);
-        const Strips rows{spectrum_.data(), taps.shape.height};
-        launch_rows(Way::in, padding_of(taps), tiling, 0, 1, rows);
+        const Strips rows{spectrum_.data(), taps_shape_.height};
+        launch_rows(Way::in, padding_of({taps_.data(), taps_shape_}), tiling, 0, 1, rows);
         launch_columns(tiling, 1, rows, {spectrum_.data(), tile_.height}, nullptr);
     }
 
@@ -246,6 +250,7 @@ private:
     TileRadices radices_;
     Shape tile_;
     Shape taps_shape_;
+    Buffer<float> taps_;
     Buffer<std::complex<float>> twiddles_across_;
     Buffer<std::complex<float>> twiddles_down_;
     Buffer<Complex> spectrum_;
@@ -255,7 +260,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Filter> make_tile_filter(CudaBackend& backend, ImagesView<const float> taps, TileRadices radices) {
+std::unique_ptr<Filter> make_tile_filter(CudaBackend& backend, Shape taps, TileRadices radices) {
     return std::make_unique<TileFilter>(backend, taps, radices);
 }
 

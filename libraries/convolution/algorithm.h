@@ -11,9 +11,10 @@ namespace corral::convolution {
 struct Algorithm {
     enum class Kind {
         direct,
-        tiles,   ///< backend/convolution/tiling.h
-        packed,  ///< the whole image, with neighbouring pixels as one complex value
-        real,    ///< the whole image, through the FFT library's transforms of real values
+        tiles,      ///< backend/convolution/tiling.h
+        long_tile,  ///< the same, with one tile for the whole image
+        packed,     ///< the whole image, with neighbouring pixels as one complex value
+        real,       ///< the whole image, through the FFT library's transforms of real values
     };
     Kind kind = Kind::direct;
     TileRadices radices = {};  ///< for tiles
@@ -22,8 +23,8 @@ struct Algorithm {
 /// For people, such as "FFT on tiles of 576 x 256".
 std::string to_string(const Algorithm& algorithm);
 
-/// All that can apply taps of this shape.
-std::vector<Algorithm> algorithms_for(Shape taps);
+/// All that a backend with these costs has for these shapes.
+std::vector<Algorithm> algorithms_for(Shape result, Shape taps, const Costs& costs);
 
 /// The size at which a whole image is transformed.
 Shape padded_shape(Shape result, Shape taps);

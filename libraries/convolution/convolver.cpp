@@ -37,21 +37,30 @@ Convolver::Convolver(Backend& backend, const Taps& taps, Shape result, const Alg
       kernels_(backend.convolution_kernels()),
       algorithm_(algorithm),
       result_shape_(result),
-      taps_shape_(taps.shape),
-      anchor_(taps.anchor),
-      border_(taps.border),
-      gain_(static_cast<float>(taps.sum)),
-      removes_levels_(cancels_offsets(taps)) {
-    const Buffer<float> values(backend, taps.values);
-    const ImagesView<const float> view{values.data(), taps.shape};
-    if (algorithm.kind == Algorithm::Kind::direct)
-        filter_ = kernels_->direct_filter(view);
-    else if (algorithm.kind == Algorithm::Kind::tiles)
-        filter_ = kernels_->tile_filter(view, algorithm.radices);
+      taps_shape_(taps.shape) {
+    using Kind = Algorithm::Kind;
+    if (algorithm.kind == Kind::direct)
+        filter_ = kernels_->direct_filter(taps.shape);
+    else if (algorithm.kind == Kind::tiles)
+        filter_ = kernels_->tile_filter(taps.shape, algorithm.radices);
+    else if (const auto tile = long_tile_for(result, taps.shape); tile && algorithm.kind == Kind::long_tile)
+        filter_ = kernels_->long_tile_filter(taps.shape, *tile);
     else
-        filter_ = whole_image_filter(backend, view, padded_shape(result, taps.shape),
-                                     algorithm.kind == Algorithm::Kind::packed);
+        filter_ =
+            whole_image_filter(backend, taps.shape, padded_shape(result, taps.shape), algorithm.kind == Kind::packed);
+    load(taps);
     backend.wait();
+}
+
+void Convolver::load(const Taps& taps) {
+    if (taps.shape != taps_shape_)
+        throw InputError(fmt::format("cannot load taps of {} in place of {}", corral::to_string(taps.shape),
+                                     corral::to_string(taps_shape_)));
+    filter_->load(taps.values);
+    anchor_ = taps.anchor;
+    border_ = taps.border;
+    gain_ = static_cast<float>(taps.sum);
+    removes_levels_ = cancels_offsets(taps);
 }
 
 void Convolver::apply(ImagesView<const float> images, ImagesView<float> result) {
@@ -80,7 +89,7 @@ void Convolver::run(ImagesView<const float> images, ImagesView<float> result, in
                     .result = result,
                     .across = {images.shape.width, anchor_.x, border_},
                     .down = {images.shape.height, top_margin, border_},
-                    .levels = levels_.data(),
+                    .levels = removes_levels_ ? levels_.data() : nullptr,
                     .gain = gain_,
                     .spoiled = spoiled});
     backend_.wait();

@@ -12,11 +12,14 @@ class Convolver {
 public:
     /// `kernel` is one image in host memory. Throws InputError if it, or its anchor, is unusable.
     Convolver(Backend& backend, ImagesView<const float> kernel, Shape image, const Options& options = {});
-    /// These two make results of the given shape. The algorithm is one of algorithms_for(taps.shape).
+    /// These two make results of the given shape. The algorithm is one of algorithms_for().
     Convolver(Backend& backend, const Taps& taps, Shape result, Method method);
     Convolver(Backend& backend, const Taps& taps, Shape result, const Algorithm& algorithm);
 
     const Algorithm& algorithm() const { return algorithm_; }
+
+    /// Changes to other taps of the same shape, and keeps the plans and the memory.
+    void load(const Taps& taps);
 
     /// Both are in device memory, and must not overlap. Returns when the result is ready.
     /// Throws NonFinitePixel, or InputError if the result overflows.
@@ -35,17 +38,11 @@ private:
     Shape result_shape_;
     Shape taps_shape_;
     Anchor anchor_;
-    Border border_;
-    float gain_;
-    bool removes_levels_;
+    Border border_ = Border::clamp;
+    float gain_ = 0;
+    bool removes_levels_ = false;
     std::unique_ptr<Filter> filter_;
     Buffer<float> levels_;
 };
-
-/// Convolves once. `kernel` is in host memory, `images` and `result` in device memory.
-inline void convolve(Backend& backend, ImagesView<const float> images, ImagesView<const float> kernel,
-                     ImagesView<float> result, const Options& options = {}) {
-    Convolver(backend, kernel, images.shape, options).apply(images, result);
-}
 
 }  // namespace corral::convolution

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
+#include <span>
 
 #include "convolution/non_finite.h"
 
@@ -34,18 +36,54 @@ struct Placement {
     // These span the taps that are not zero, and the anchor: every pixel is then read, so that no NaN goes unnoticed.
     int least = 0;
     int greatest = 0;
+    bool folds;
 
-    Placement(int length, int anchor, int image_length, const Options& options) {
+    Placement(int length, int anchor, int image_length, const Options& options)
+        : folds(std::max(anchor, length - 1 - anchor) >= image_length) {
+        offsets.reserve(length);
         for (int i = 0; i < length; ++i)
             offsets.push_back(folded(options.correlate ? i - anchor : anchor - i, image_length, options.border));
     }
 
-    void cover(int offset) {
-        least = std::min(least, offset);
-        greatest = std::max(greatest, offset);
+    /// Line i's tap j is at `i * stride + j * other_stride`. The search of a line ends at its first tap that counts.
+    void cover(const float* kernel, size_t stride, const Placement& other, size_t other_stride) {
+        for (size_t i = 0; i < offsets.size(); ++i) {
+            const std::optional<int> offset = offsets[i];
+            if (!offset) continue;
+            for (size_t j = 0; j < other.offsets.size() && (*offset < least || *offset > greatest); ++j)
+                if (other.offsets[j] && kernel[i * stride + j * other_stride] != 0) {
+                    least = std::min(least, *offset);
+                    greatest = std::max(greatest, *offset);
+                }
+        }
     }
     int length() const { return greatest - least + 1; }
 };
+
+/// In double precision, since many values may land on one tap.
+std::vector<double> folded_values(const float* kernel, const Placement& across, const Placement& down) {
+    std::vector<double> sums(static_cast<size_t>(across.length()) * down.length());
+    for (const auto& y : down.offsets)
+        for (const auto& x : across.offsets) {
+            if (x && y && *kernel != 0)
+                sums[static_cast<size_t>(*y - down.least) * across.length() + *x - across.least] += *kernel;
+            ++kernel;
+        }
+    return sums;
+}
+
+template <typename T>
+void add_up(const std::vector<T>& values, Taps& taps) {
+    double sum = 0;
+    double magnitudes = 0;
+#pragma omp simd reduction(+ : sum, magnitudes) simdlen(8)
+    for (size_t i = 0; i < values.size(); ++i) {
+        sum += values[i];
+        magnitudes += std::abs(values[i]);
+    }
+    taps.sum = sum;
+    taps.sum_of_magnitudes = magnitudes;
+}
 
 }  // namespace
 
@@ -53,7 +91,6 @@ Taps::Taps(ImagesView<const float> kernel, Shape image, const Options& options) 
     require_usable(image, "images");
     require_usable(kernel.shape, "a kernel");
     if (kernel.count != 1) throw InputError(fmt::format("a kernel is one image, not {}", kernel.count));
-    require_finite(kernel.data, kernel.shape, "the kernel");
     const Shape given = kernel.shape;
     const Anchor origin = options.anchor.value_or(Anchor{given.width / 2, given.height / 2});
     if (origin.x < 0 || origin.x >= given.width || origin.y < 0 || origin.y >= given.height)
@@ -62,30 +99,31 @@ Taps::Taps(ImagesView<const float> kernel, Shape image, const Options& options) 
 
     Placement across(given.width, origin.x, image.width, options);
     Placement down(given.height, origin.y, image.height, options);
-    const auto for_each_tap = [&](auto visit) {
-        const float* value = kernel.data;
-        for (const auto& y : down.offsets)
-            for (const auto& x : across.offsets) {
-                if (x && y && *value != 0) visit(*x, *y, *value);
-                ++value;
-            }
-    };
-    for_each_tap([&](int x, int y, float /*value*/) {
-        across.cover(x);
-        down.cover(y);
-    });
+    across.cover(kernel.data, 1, down, given.width);
+    down.cover(kernel.data, given.width, across, 1);
     shape = {across.length(), down.length()};
     anchor = {-across.least, -down.least};
 
-    std::vector<double> sums(shape.pixels());
-    for_each_tap([&](int x, int y, float value) {
-        sums[static_cast<size_t>(y + anchor.y) * shape.width + x + anchor.x] += value;
-    });
-    values.assign(sums.begin(), sums.end());
-    for (const double value : sums) {
-        sum += value;
-        sum_of_magnitudes += std::abs(value);
+    if (across.folds || down.folds) {
+        require_finite(kernel.data, given, "the kernel");
+        const std::vector<double> sums = folded_values(kernel.data, across, down);
+        values.assign(sums.begin(), sums.end());
+        add_up(sums, *this);
+        return;
     }
+    // The usual case, which a call with a new kernel waits for: a rectangle of the kernel, perhaps turned round.
+    const int left = options.correlate ? origin.x + across.least : origin.x - across.greatest;
+    values.reserve(shape.pixels());
+    for (int y = down.least; y <= down.greatest; ++y) {
+        const std::span row(kernel.data + ptrdiff_t{origin.y + (options.correlate ? y : -y)} * given.width + left,
+                            shape.width);
+        if (options.correlate)
+            values.insert(values.end(), row.begin(), row.end());
+        else
+            values.insert(values.end(), row.rbegin(), row.rend());
+    }
+    add_up(values, *this);
+    if (!std::isfinite(sum_of_magnitudes)) require_finite(kernel.data, given, "the kernel");
 }
 
 }  // namespace corral::convolution

@@ -52,17 +52,24 @@ private:
 
 class WholeImageFilter final : public Filter {
 public:
-    WholeImageFilter(Backend& backend, ImagesView<const float> taps, Shape padded, bool packed)
+    WholeImageFilter(Backend& backend, Shape taps, Shape padded, bool packed)
         : backend_(backend),
           kernels_(backend.convolution_kernels()),
+          taps_shape_(taps),
+          taps_(backend, taps.pixels()),
           layout_{.size = extent_of(padded), .in_place = true, .packed = packed},
           batch_(std::in_place, backend, layout_),
           spectrum_(backend, layout_.spectrum().elements()),
           scale_((packed ? 2.0F : 1.0F) / static_cast<float>(padded.pixels())) {
         if (packed) shifts_ = Buffer<Complex>(backend, shifts_by_one(layout_.spectrum().x));
-        kernels_->pad(padding_of(taps), 0, batch_->images(1));
+    }
+
+    void load(std::span<const float> taps) override {
+        reserve(1);
+        taps_.upload(taps);
+        kernels_->pad(padding_of({taps_.data(), taps_shape_}), 0, batch_->images(1));
         batch_->forward(1);
-        backend.copy(spectrum_.data(), batch_->spectra(1).data, spectrum_.bytes());
+        backend_.copy(spectrum_.data(), batch_->spectra(1).data, spectrum_.bytes());
     }
 
     void apply(const Filtering& job) override {
@@ -87,6 +94,8 @@ private:
 
     Backend& backend_;
     std::unique_ptr<Kernels> kernels_;
+    Shape taps_shape_;
+    Buffer<float> taps_;
     FftLayout layout_;
     std::optional<Batch> batch_;
     Buffer<Complex> spectrum_;
@@ -96,7 +105,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Filter> whole_image_filter(Backend& backend, ImagesView<const float> taps, Shape padded, bool packed) {
+std::unique_ptr<Filter> whole_image_filter(Backend& backend, Shape taps, Shape padded, bool packed) {
     return std::make_unique<WholeImageFilter>(backend, taps, padded, packed);
 }
 

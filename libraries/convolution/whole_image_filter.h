@@ -6,7 +6,7 @@
 namespace corral::convolution {
 
 /// Pads each image to `padded`, whose width is even, and filters it with one transform of the backend's FFT library
-/// each way. `taps` is in device memory.
-std::unique_ptr<Filter> whole_image_filter(Backend& backend, ImagesView<const float> taps, Shape padded, bool packed);
+/// each way.
+std::unique_ptr<Filter> whole_image_filter(Backend& backend, Shape taps, Shape padded, bool packed);
 
 }  // namespace corral::convolution

@@ -3,8 +3,10 @@
 #include <malloc.h>
 
 #include <limits>
+#include <random>
 
 #include "convolution/non_finite.h"
+#include "convolution/workspace.h"
 #include "tests/convolution/truth.h"
 #include "tests/support/backend_test.h"
 #include "tests/support/files.h"
@@ -21,8 +23,8 @@ class Convolution : public BackendTest {
 protected:
     /// One algorithm of each kind.
     std::vector<Algorithm> kinds_for(const Taps& taps, Shape image) const {
-        std::vector<Algorithm> all = algorithms_for(taps.shape);
         const Costs costs = backend().convolution_kernels()->costs(taps.shape);
+        std::vector<Algorithm> all = algorithms_for(image, taps.shape, costs);
         const auto order = [&](const Algorithm& a) {
             return std::pair(a.kind, predicted_time(a, image, taps.shape, costs));
         };
@@ -34,6 +36,21 @@ protected:
     std::vector<float> convolved_by(const Algorithm& algorithm, const Pictures& images, const Taps& taps) const {
         Convolver convolver(backend(), taps, images.shape, algorithm);
         return applied(backend(), convolver, images);
+    }
+
+    double bytes_in_use() const {
+        const auto heap = mallinfo2();
+        return static_cast<double>(heap.uordblks + heap.hblkhd) - static_cast<double>(backend().free_bytes());
+    }
+
+    std::vector<float> convolved_in(Workspace& workspace, const Pictures& images, const Pictures& kernel,
+                                    const Options& options) const {
+        const Buffer<float> input(backend(), images.pixels);
+        const Buffer<float> output(backend(), input.size());
+        const size_t count = images.view().count;
+        workspace.convolve({input.data(), images.shape, count}, kernel.view(), {output.data(), images.shape, count},
+                           options);
+        return output.download();
     }
 
     void expect_true(const Pictures& images, const Pictures& kernel, const Options& options, size_t stride = 1) const {
@@ -164,6 +181,28 @@ TEST_P(Convolution, ReusesAKernelForBatchesOfAnyLength) {
     }
 }
 
+TEST_P(Convolution, LoadsOtherTapsOfTheSameShape) {
+    const Pictures images = random_pictures({70, 33}, 2, 37, 100, 101);
+    for (const Shape shape : {Shape{5, 4}, {21, 20}}) {
+        // Only the first cancels offsets.
+        const Taps first(random_pictures(shape, 1, 38).view(), images.shape, {});
+        const Pictures kernel = random_pictures(shape, 1, 39, 0.1, 1);
+        const Options options{.border = Border::zero, .anchor = Anchor{0, 3}};
+        for (const Algorithm& algorithm : kinds_for(first, images.shape)) {
+            Convolver convolver(backend(), first, images.shape, algorithm);
+            applied(backend(), convolver, images);
+            convolver.load({kernel.view(), images.shape, options});
+            EXPECT_LT(relative_error(applied(backend(), convolver, images), true_convolution(images, kernel, options)),
+                      error_limit)
+                << to_string(algorithm);
+            EXPECT_THAT(refusal([&] {
+                            convolver.load({{images.pixels.data(), {2, 2}}, images.shape, {}});
+                        }),
+                        HasSubstr("in place of"));
+        }
+    }
+}
+
 TEST_P(Convolution, GivesTheSameForAKernelPaddedWithZeros) {
     const Pictures images = random_pictures({90, 70}, 1, 22);
     Pictures kernel = random_pictures({5, 4}, 1, 23);
@@ -236,10 +275,6 @@ TEST_P(Convolution, RefusesWhatItCannotUse) {
 }
 
 TEST_P(Convolution, GivesItsMemoryBackAfterManySizes) {
-    const auto bytes_in_use = [&] {
-        const auto heap = mallinfo2();
-        return static_cast<double>(heap.uordblks + heap.hblkhd) - static_cast<double>(backend().free_bytes());
-    };
     const Pictures kernel = random_pictures({9, 9}, 1, 30);
     const auto convolve_sizes = [&](int first) {
         for (int i = 0; i < 200; ++i) {
@@ -255,6 +290,49 @@ TEST_P(Convolution, GivesItsMemoryBackAfterManySizes) {
     EXPECT_LT(bytes_in_use() - before, 4e6);  // Keeping each size's working memory would take 30 MB.
 }
 
+TEST_P(Convolution, GivesTheSameInAWorkspaceWhateverCameBefore) {
+    Workspace workspace(backend());
+    std::mt19937 random(40);
+    for (unsigned call = 0; call < 60; ++call) {
+        const auto any_below = [&](int limit) { return static_cast<int>(random() % limit); };
+        const Pictures images = random_pictures({50 + any_below(2), 40}, 1 + any_below(3), call);
+        const Pictures kernel = random_pictures({any_below(2) == 0 ? 3 : 30, 9}, 1, 100 + call);
+        const Options options{all_borders.at(any_below(4)), Anchor{any_below(3), any_below(9)}, any_below(2) == 0,
+                              any_below(2) == 0 ? Method::direct : Method::fft};
+        ASSERT_EQ(convolved_in(workspace, images, kernel, options), convolved(backend(), images, kernel, options))
+            << call;
+    }
+}
+
+TEST_P(Convolution, BoundsTheMemoryOfAWorkspace) {
+    const Pictures kernel = random_pictures({200, 200}, 1, 41);
+    const auto convolve_sizes = [&](Workspace& workspace, int count) {
+        for (int i = 0; i < count; ++i)
+            convolved_in(workspace, {{300 + i, 200}, std::vector<float>(static_cast<size_t>(300 + i) * 200, 1)}, kernel,
+                         {});
+        return bytes_in_use();
+    };
+    std::optional<Workspace> workspace(backend());
+    convolve_sizes(*workspace, 200);  // The libraries load their code on first use.
+    workspace.emplace(backend());
+    const double before = bytes_in_use();
+    EXPECT_LT(convolve_sizes(*workspace, 200) - before, 100e6);  // Keeping every size would take over 400 MB.
+    workspace.reset();
+    EXPECT_LT(bytes_in_use() - before, 4e6);
+}
+
+TEST(ConvolutionOnCpu, IsRightOnLongTilesOfManyLengths) {
+    const auto cpu = open_cpu();
+    for (const Shape shape : {Shape{1100, 1301}, {2900, 30}, {30, 6700}, {9000, 3}, {32000, 1}}) {
+        const Pictures images = random_pictures(shape, 1, 42);
+        const Pictures kernel = random_pictures({51, 37}, 1, 43);
+        Convolver convolver(*cpu, Taps(kernel.view(), shape, {}), shape, Algorithm{Kind::long_tile});
+        EXPECT_LT(relative_error(applied(*cpu, convolver, images), true_convolution(images, kernel, {}, 211), 211),
+                  error_limit)
+            << to_string(shape);
+    }
+}
+
 TEST(ConvolutionOnCpu, IsRightWithEveryInstructionSet) {
     const auto cpu = open_cpu();
     const Pictures images = random_pictures({333, 150}, 1, 35);
@@ -267,7 +345,7 @@ TEST(ConvolutionOnCpu, IsRightWithEveryInstructionSet) {
             const std::vector<double> truth = true_convolution(images, kernel, {}, 7);
             const Taps taps(kernel.view(), images.shape, {});
             for (const Algorithm algorithm :
-                 {Algorithm{Kind::direct}, {Kind::tiles, {12, 32}}, {Kind::tiles, {16, 24}}}) {
+                 {Algorithm{Kind::direct}, {Kind::tiles, {12, 32}}, {Kind::tiles, {16, 24}}, {Kind::long_tile}}) {
                 Convolver convolver(*cpu, taps, images.shape, algorithm);
                 EXPECT_LT(relative_error(applied(*cpu, convolver, images), truth, 7), error_limit)
                     << hwy::TargetName(target) << ", " << to_string(algorithm);

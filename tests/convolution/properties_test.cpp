@@ -24,8 +24,9 @@ TEST_P(ConvolutionProperty, EveryAlgorithmGivesTheDefiningSum) {
                                   .anchor = Anchor{any_below(kernel.shape.width), any_below(kernel.shape.height)},
                                   .correlate = any_below(2) == 1};
             const Taps taps(kernel.view(), images.shape, options);
-            std::vector<Algorithm> algorithms = algorithms_for(taps.shape);
-            const auto kind = algorithms.at(any_below(4)).kind;
+            std::vector<Algorithm> algorithms =
+                algorithms_for(images.shape, taps.shape, backend().convolution_kernels()->costs(taps.shape));
+            const auto kind = algorithms.at(any_below(5)).kind;
             std::erase_if(algorithms, [&](const Algorithm& algorithm) { return algorithm.kind != kind; });
             Convolver convolver(backend(), taps, images.shape, *rc::gen::elementOf(algorithms));
             constexpr size_t stride = 13;

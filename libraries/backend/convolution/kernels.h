@@ -1,6 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
 
 #include "backend/convolution/filtering.h"
 #include "backend/convolution/spectra.h"
@@ -10,7 +13,7 @@
 
 namespace corral::convolution {
 
-/// Taps that are ready for one algorithm, and the memory that it works in.
+/// The plans and the memory of one algorithm, for taps of one shape.
 class Filter {
 public:
     Filter() = default;
@@ -18,6 +21,8 @@ public:
     Filter& operator=(const Filter&) = delete;
     virtual ~Filter() = default;
 
+    /// Sets the taps for what follows. They are in ordinary host memory, and may be reused at once.
+    virtual void load(std::span<const float> taps) = 0;
     virtual void apply(const Filtering& job) = 0;
 };
 
@@ -38,9 +43,11 @@ struct Costs {
     /// For each pixel of a padded whole image.
     double packed_pixel;
     double real_pixel;
+    /// For one pass over one complex value of a long tile; none if the backend has no such filter.
+    std::optional<double> long_tile = std::nullopt;
 };
 
-/// Images and taps are in device memory. A filter keeps no reference to its taps, once the queue has finished.
+/// Images are in device memory.
 class Kernels {
 public:
     virtual ~Kernels() = default;
@@ -49,8 +56,11 @@ public:
     /// For Filtering::spoiled: both the host and the device can write to it.
     virtual int* flag() = 0;
 
-    virtual std::unique_ptr<Filter> direct_filter(ImagesView<const float> taps) = 0;
-    virtual std::unique_ptr<Filter> tile_filter(ImagesView<const float> taps, TileRadices radices) = 0;
+    virtual std::unique_ptr<Filter> direct_filter(Shape taps) = 0;
+    virtual std::unique_ptr<Filter> tile_filter(Shape taps, TileRadices radices) = 0;
+    virtual std::unique_ptr<Filter> long_tile_filter(Shape /*taps*/, const LongTile& /*tile*/) {
+        throw std::logic_error("this backend has no long tiles");
+    }
 
     // The steps around the transforms of whole images, for the job's images from `first` on.
     virtual void measure_levels(const Filtering& job) = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <complex>
+#include <optional>
 #include <vector>
 
 #include "core/image_view.h"
@@ -33,8 +34,28 @@ auto with_radix(int radix, Function function) {
     return function(std::integral_constant<int, tile_radices[Index]>());
 }
 
-/// What goes between the two steps: exp(-2 pi i a b / radix^2) at a * radix + b.
-std::vector<std::complex<float>> tile_twiddles(int radix);
+/// What follows a step of `radix` values: exp(-2 pi i a b / (rows radix)) at a * radix + b.
+std::vector<std::complex<float>> tile_twiddles(int rows, int radix);
+
+/// The radices of a line's steps. A middle one of 1 is no step.
+struct LineRadices {
+    int outer;
+    int middle;
+    int inner;
+
+    int length() const { return outer * middle * inner; }
+};
+
+/// One tile that holds a whole padded image. Its lines take three steps.
+struct LongTile {
+    LineRadices across;
+    LineRadices down;
+
+    Shape tile() const { return {across.length(), down.length()}; }
+};
+
+/// The smallest one; none if the image is too long for any.
+std::optional<LongTile> long_tile_for(Shape result, Shape taps);
 
 /// How tiles cover one axis of a result.
 struct TiledAxis {

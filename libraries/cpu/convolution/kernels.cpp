@@ -1,6 +1,7 @@
 #include "backend/convolution/kernels.h"
 
 #include <omp.h>
+#include <sys/mman.h>
 
 #include <vector>
 
@@ -42,8 +43,9 @@ private:
 
 class DirectFilter final : public Filter {
 public:
-    DirectFilter(CpuBackend& backend, ImagesView<const float> taps)
-        : taps_(taps.data, taps.image(1)), shape_(taps.shape), workers_(backend, direct_scratch_floats(taps.shape)) {}
+    DirectFilter(CpuBackend& backend, Shape taps) : shape_(taps), workers_(backend, direct_scratch_floats(taps)) {}
+
+    void load(std::span<const float> taps) override { taps_.assign(taps.begin(), taps.end()); }
 
     void apply(const Filtering& job) override {
         fill_levels(job);
@@ -67,30 +69,84 @@ private:
 
 class TileFilter final : public Filter {
 public:
-    TileFilter(CpuBackend& backend, ImagesView<const float> taps, TileRadices radices)
-        : taps_shape_(taps.shape),
-          twiddles_across_(tile_twiddles(radices.across)),
-          twiddles_down_(tile_twiddles(radices.down)),
-          plan_{radices, twiddles_across_.data(), twiddles_down_.data(), nullptr},
+    TileFilter(CpuBackend& backend, Shape taps, TileRadices radices)
+        : taps_shape_(taps),
+          plan_{LinePlan({radices.across, 1, radices.across}), LinePlan({radices.down, 1, radices.down})},
           spectrum_(backend, plan_.tile_floats()),
-          workers_(backend, plan_.scratch_floats()) {
-        plan_.spectrum = spectrum_.data();
-        workers_.run(1, [&](size_t /*task*/, float* scratch) { transform_taps(plan_, taps, scratch); });
+          workers_(backend, plan_.tile_floats() + 2 * plan_.line_floats()) {}
+
+    void load(std::span<const float> taps) override {
+        workers_.run(1, [&](size_t /*task*/, float* scratch) {
+            transform_taps(plan_, {taps.data(), taps_shape_}, spectrum_.data(), scratch);
+        });
     }
 
     void apply(const Filtering& job) override {
         fill_levels(job);
-        const Tiling tiling(job.result.shape, taps_shape_, plan_.radices.tile());
-        workers_.run(job.result.count * tiling.across.tiles * tiling.down.tiles,
-                     [&](size_t tile, float* scratch) { filter_tile(plan_, job, tiling, tile, scratch); });
+        const Tiling tiling(job.result.shape, taps_shape_, plan_.tile());
+        workers_.run(job.result.count * tiling.across.tiles * tiling.down.tiles, [&](size_t tile, float* scratch) {
+            filter_tile(plan_, spectrum_.data(), job, tiling, tile, scratch);
+        });
     }
 
 private:
     Shape taps_shape_;
-    std::vector<std::complex<float>> twiddles_across_;
-    std::vector<std::complex<float>> twiddles_down_;
     TilePlan plan_;
     Buffer<float> spectrum_;
+    Workers workers_;
+};
+
+class LongTileFilter final : public Filter {
+public:
+    LongTileFilter(CpuBackend& backend, Shape taps, const LongTile& tile)
+        : taps_shape_(taps),
+          plan_{LinePlan(tile.across), LinePlan(tile.down)},
+          taps_(in_huge_pages(backend, plan_.floats_of_rows(taps.height))),
+          tile_(in_huge_pages(backend, plan_.tile_floats())),
+          workers_(backend, 2 * plan_.line_floats()) {}
+
+    void load(std::span<const float> taps) override {
+        run({Pass::read_rows, taps_rows(), {}, 0}, padding_of({taps.data(), taps_shape_}), Tiling::single(plan_.tile()),
+            taps_shape_.height);
+    }
+
+    void apply(const Filtering& job) override {
+        fill_levels(job);
+        const Tiling tiling(job.result.shape, taps_shape_, plan_.tile());
+        const RowSpectra rows{tile_.data(), tiling.down.inputs};
+        for (size_t image = 0; image < job.result.count; ++image) {
+            run({Pass::read_rows, rows, taps_rows(), image}, job, tiling, tiling.down.inputs);
+            run({Pass::filter_columns, rows, taps_rows(), image}, job, tiling, plan_.tile().width);
+            run({Pass::write_rows, rows, taps_rows(), image}, job, tiling, tiling.down.outputs);
+        }
+    }
+
+private:
+    using Pass = LongPass::Kind;
+
+    /// The first touch of small pages would take as long as the transforms. It is only advice, and may be ignored.
+    static Buffer<float> in_huge_pages(Backend& backend, size_t floats) {
+        constexpr size_t huge_page = size_t{2} << 20;
+        Buffer<float> buffer(backend, floats);
+        void* first = buffer.data();
+        size_t bytes = buffer.bytes();
+        if (std::align(huge_page, huge_page, first, bytes) != nullptr)
+            madvise(first, bytes - bytes % huge_page, MADV_HUGEPAGE);
+        return buffer;
+    }
+
+    RowSpectra taps_rows() const { return {taps_.data(), taps_shape_.height}; }
+
+    void run(const LongPass& pass, const Filtering& job, const Tiling& tiling, int lines) {
+        workers_.run(divide_rounding_up(lines, widest_vector), [&](size_t task, float* scratch) {
+            run_long_pass(plan_, pass, job, tiling, static_cast<int>(task) * widest_vector, scratch);
+        });
+    }
+
+    Shape taps_shape_;
+    TilePlan plan_;
+    Buffer<float> taps_;
+    Buffer<float> tile_;
     Workers workers_;
 };
 
@@ -103,17 +159,22 @@ public:
                 .tile_row = {750, 700, 700, 760, 880},
                 .tile_column = {300, 330, 360, 430, 560},
                 .packed_pixel = 12000,
-                .real_pixel = 10000};
+                .real_pixel = 10000,
+                .long_tile = 1100};
     }
 
     int* flag() override { return &flag_; }
 
-    std::unique_ptr<Filter> direct_filter(ImagesView<const float> taps) override {
+    std::unique_ptr<Filter> direct_filter(Shape taps) override {
         return std::make_unique<DirectFilter>(backend_, taps);
     }
 
-    std::unique_ptr<Filter> tile_filter(ImagesView<const float> taps, TileRadices radices) override {
+    std::unique_ptr<Filter> tile_filter(Shape taps, TileRadices radices) override {
         return std::make_unique<TileFilter>(backend_, taps, radices);
+    }
+
+    std::unique_ptr<Filter> long_tile_filter(Shape taps, const LongTile& tile) override {
+        return std::make_unique<LongTileFilter>(backend_, taps, tile);
     }
 
     void measure_levels(const Filtering& job) override { fill_levels(job); }

@@ -37,22 +37,53 @@ inline size_t direct_scratch_floats(Shape taps) {
 }
 void sum_directly(const convolution::Filtering& job, ImagesView<const float> taps, const Patch& patch, float* scratch);
 
+/// The steps of a line's transform, and the twiddles that follow them on the way to a spectrum and back.
+struct LinePlan : convolution::LineRadices {
+    using Twiddles = std::vector<std::complex<float>>;
+    Twiddles to_outer = convolution::tile_twiddles(middle * inner, outer);
+    Twiddles to_middle = convolution::tile_twiddles(inner, middle);
+    Twiddles from_inner = convolution::tile_twiddles(outer * middle, inner);
+    Twiddles from_middle = convolution::tile_twiddles(outer, middle);
+
+    explicit LinePlan(LineRadices radices) : LineRadices(radices) {}
+};
+
 /// What all the tiles of a filter share.
 struct TilePlan {
-    convolution::TileRadices radices;
-    const std::complex<float>* twiddles_across;
-    const std::complex<float>* twiddles_down;
-    float* spectrum;  ///< of the taps, laid out as a tile is
+    LinePlan across;
+    LinePlan down;
 
+    Shape tile() const { return {across.length(), down.length()}; }
     // With room for the gaps that keep values in different sets of the cache.
-    static size_t stored_side(int radix) { return radix * radix + convolution::tile_radices.back() + 1; }
-    size_t tile_floats() const { return stored_side(radices.down) * radices.tile().width * 2; }
-    size_t line_floats() const { return stored_side(radices.across) * widest_vector * 2; }
-    size_t scratch_floats() const { return tile_floats() + 2 * line_floats(); }
+    static size_t stored(int length) { return round_up(length, widest_vector) + convolution::tile_radices.back() + 1; }
+    size_t floats_of_rows(int rows) const { return stored(rows) * across.length() * 2; }
+    size_t tile_floats() const { return floats_of_rows(down.length()); }
+    size_t line_floats() const { return stored(std::max(across.length(), down.length())) * widest_vector * 2; }
 };
-void transform_taps(const TilePlan& plan, ImagesView<const float> taps, float* scratch);
+
+// A thread does a whole tile, with a tile and two lines of scratch memory.
+void transform_taps(const TilePlan& plan, ImagesView<const float> taps, float* spectrum, float* scratch);
 /// Tiles are counted across, then down, then through the images.
-void filter_tile(const TilePlan& plan, const convolution::Filtering& job, const convolution::Tiling& tiling,
-                 size_t index, float* scratch);
+void filter_tile(const TilePlan& plan, const float* spectrum, const convolution::Filtering& job,
+                 const convolution::Tiling& tiling, size_t index, float* scratch);
+
+/// The spectra of a tile's first rows; the others are zero.
+struct RowSpectra {
+    float* values;
+    int rows;
+};
+
+/// One of the passes that threads share over a long tile. Of its taps only the rows' spectra are kept: to transform
+/// their columns again costs no more than to fetch them from memory.
+struct LongPass {
+    enum class Kind { read_rows, filter_columns, write_rows };
+    Kind kind;
+    RowSpectra tile;
+    RowSpectra taps;
+    size_t image;
+};
+/// Does `widest_vector` rows or columns from `first` on, with two lines of scratch memory.
+void run_long_pass(const TilePlan& plan, const LongPass& pass, const convolution::Filtering& job,
+                   const convolution::Tiling& tiling, int first, float* scratch);
 
 }  // namespace corral::cpu

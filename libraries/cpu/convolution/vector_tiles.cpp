@@ -42,51 +42,86 @@ HWY_NOINLINE void transform_step(Complex* first, ptrdiff_t stride, const std::co
             Twiddled ? output[i] * Complex{constant(twiddles[i].real()), constant(twiddles[i].imag())} : output[i];
 }
 
-/// Transforms of a line, seen as a square of radix x radix values. Spectra stay transposed, which a product does not
-/// mind, and so every step is in place.
+/// The functions for one radix.
+struct Step {
+    using Function = void (*)(Complex*, ptrdiff_t, const std::complex<float>*);
+    Function plain;
+    Function twiddled;
+
+    explicit Step(int radix)
+        : plain(convolution::with_radix(radix, [](auto known) -> Function { return transform_step<known(), false>; })),
+          twiddled(
+              convolution::with_radix(radix, [](auto known) -> Function { return transform_step<known(), true>; })) {}
+};
+
+/// Transforms of a line, seen as `outer` planes of `middle` x `inner` values. Spectra stay transposed, which a product
+/// does not mind, and so every step is in place.
 class Lines {
 public:
-    Lines(int radix, const std::complex<float>* twiddles)
-        : radix_(radix),
-          pitch_(radix % widest_vector == 0 ? radix + 1 : radix),  // or a column would share one set of the cache
-          twiddles_(twiddles),
-          plain_(convolution::with_radix(radix, [](auto known) -> Step { return transform_step<known(), false>; })),
-          twiddled_(convolution::with_radix(radix, [](auto known) -> Step { return transform_step<known(), true>; })) {}
+    explicit Lines(const LinePlan& plan)
+        : plan_(plan),
+          plane_(plan.middle * plan.inner),
+          pitch_(plane_ % widest_vector == 0 ? plane_ + 1 : plane_),  // or a column would share one set of the cache
+          outer_(plan.outer),
+          middle_(plan.middle),
+          inner_(plan.inner) {}
 
     /// Where a value is stored. The `lanes` values from any multiple of `lanes` on are together.
-    ptrdiff_t place(int index) const { return index + (pitch_ - radix_) * (index / radix_); }
-    ptrdiff_t storage() const { return pitch_ * radix_; }
+    ptrdiff_t place(int index) const { return index + (pitch_ - plane_) * (index / plane_); }
+    ptrdiff_t storage() const { return pitch_ * plan_.outer; }
 
     void to_spectrum(Complex* line) const {
-        for (ptrdiff_t i = 0; i < radix_; ++i) twiddled_(line + i, pitch_, twiddles_ + i * radix_);
-        for (ptrdiff_t i = 0; i < radix_; ++i) plain_(line + i * pitch_, 1, nullptr);
+        begin(line);
+        for (ptrdiff_t i = 0; i < plan_.outer; ++i) plane_to_spectrum(line + i * pitch_);
     }
 
     void from_spectrum(Complex* line) const {
-        for (ptrdiff_t i = 0; i < radix_; ++i) twiddled_(line + i * pitch_, 1, twiddles_ + i * radix_);
-        for (ptrdiff_t i = 0; i < radix_; ++i) plain_(line + i, pitch_, nullptr);
+        for (ptrdiff_t i = 0; i < plan_.outer; ++i) plane_from_spectrum(line + i * pitch_, i);
+        end(line);
     }
 
     /// Both ways, with the product between them.
     void filter(Complex* line, const Complex* taps) const {
-        for (ptrdiff_t i = 0; i < radix_; ++i) twiddled_(line + i, pitch_, twiddles_ + i * radix_);
-        for (ptrdiff_t i = 0; i < radix_; ++i, taps += pitch_) {
-            Complex* row = line + i * pitch_;
-            plain_(row, 1, nullptr);
-            for (int j = 0; j < radix_; ++j) row[j] = conjugate_times(row[j], taps[j]);
-            twiddled_(row, 1, twiddles_ + i * radix_);
+        begin(line);
+        for (ptrdiff_t i = 0; i < plan_.outer; ++i, taps += pitch_) {
+            Complex* plane = line + i * pitch_;
+            plane_to_spectrum(plane);
+            for (int j = 0; j < plane_; ++j) plane[j] = conjugate_times(plane[j], taps[j]);
+            plane_from_spectrum(plane, i);
         }
-        for (ptrdiff_t i = 0; i < radix_; ++i) plain_(line + i, pitch_, nullptr);
+        end(line);
     }
 
 private:
-    using Step = void (*)(Complex*, ptrdiff_t, const std::complex<float>*);
+    void begin(Complex* line) const {
+        for (ptrdiff_t i = 0; i < plane_; ++i) outer_.twiddled(line + i, pitch_, &plan_.to_outer[i * plan_.outer]);
+    }
 
-    int radix_;
+    void plane_to_spectrum(Complex* plane) const {
+        if (plan_.middle > 1)
+            for (ptrdiff_t i = 0; i < plan_.inner; ++i)
+                middle_.twiddled(plane + i, plan_.inner, &plan_.to_middle[i * plan_.middle]);
+        for (ptrdiff_t i = 0; i < plan_.middle; ++i) inner_.plain(plane + i * plan_.inner, 1, nullptr);
+    }
+
+    void plane_from_spectrum(Complex* plane, ptrdiff_t index) const {
+        for (ptrdiff_t i = 0; i < plan_.middle; ++i)
+            inner_.twiddled(plane + i * plan_.inner, 1, &plan_.from_inner[(index + i * plan_.outer) * plan_.inner]);
+        if (plan_.middle > 1)
+            for (ptrdiff_t i = 0; i < plan_.inner; ++i)
+                middle_.twiddled(plane + i, plan_.inner, &plan_.from_middle[index * plan_.middle]);
+    }
+
+    void end(Complex* line) const {
+        for (ptrdiff_t i = 0; i < plane_; ++i) outer_.plain(line + i, pitch_, nullptr);
+    }
+
+    const LinePlan& plan_;
+    int plane_;
     ptrdiff_t pitch_;
-    const std::complex<float>* twiddles_;
-    Step plain_;
-    Step twiddled_;
+    Step outer_;
+    Step middle_;
+    Step inner_;
 };
 
 /// Transposes a square of vectors. Distances are in floats.
@@ -123,22 +158,24 @@ HWY_NOINLINE void transpose(const Square& from, const Square& to) {
         transpose(from.first + part * from.imaginary, from.pitch, to.first + part * to.imaginary, to.pitch);
 }
 
-/// A tile in scratch memory, stored as strips of `lanes` columns. Rows pass through a line, `lanes` of them at a time.
+/// A tile, stored as strips of `lanes` columns. Rows pass through a line, `lanes` of them at a time.
 class Tile {
 public:
-    Tile(const TilePlan& plan, float* values, float* lines)
-        : shape_(plan.radices.tile()),
-          across_(plan.radices.across, plan.twiddles_across),
-          down_(plan.radices.down, plan.twiddles_down),
-          values_(reinterpret_cast<Complex*>(values)),
+    Tile(const TilePlan& plan, RowSpectra stored, float* lines)
+        : shape_(plan.tile()),
+          across_(plan.across),
+          down_(plan.down),
+          values_(reinterpret_cast<Complex*>(stored.values)),
+          strip_length_(down_.place(round_up(stored.rows, lanes))),
           line_(reinterpret_cast<Complex*>(lines)),
           rows_{lines + plan.line_floats(), staged_pitch(shape_.width), lanes * staged_pitch(shape_.width)} {}
 
-    /// Reads `rows` rows of the padded image from (x, y) on, and transforms them.
-    void read(const Filtering& job, const Tiling& tiling, size_t image, int x, int y, int rows) {
+    /// Reads and transforms some rows of the tile that begins at (x, y) of the padded image.
+    void read(const Filtering& job, const Tiling& tiling, size_t image, int x, int y, int first_row, int rows) {
         const Shape wanted{std::min(shape_.width, tiling.across.inputs - x), lanes};
-        std::fill_n(rows_.first, 2 * rows_.imaginary, 0.0F);
-        for (int top = 0; top < rows; top += lanes) {
+        for (int i = 0; i < 2 * lanes; ++i)
+            std::fill_n(rows_.first + i * rows_.pitch + wanted.width, shape_.width - wanted.width, 0.0F);
+        for (int top = first_row; top < rows; top += lanes) {
             read_padded(job, {image, x, y + top, wanted}, rows_.first, rows_.pitch);
             read_padded(job, {image, x, y + top + tiling.down.outputs, wanted}, rows_.first + rows_.imaginary,
                         rows_.pitch);
@@ -163,10 +200,26 @@ public:
             down_.filter(completed_strip(left), reinterpret_cast<const Complex*>(spectrum) + strip_start(left));
     }
 
-    /// Transforms the rows back into a patch of the upper half, and its twin in the lower half.
-    void write(const Filtering& job, const Tiling& tiling, const Patch& patch) {
+    /// For a tile that stores only some of its rows, as `taps` does. Both lines serve as columns here.
+    void filter_long_strip(const Tile& taps, int left, int outputs) {
+        auto* spectrum = reinterpret_cast<Complex*>(rows_.first);
+        const float scale = 1.0F / static_cast<float>(shape_.pixels());
+        const Complex* taps_strip = taps.values_ + taps.strip_start(left);
+        for (ptrdiff_t i = 0; i < taps.strip_length_; ++i) spectrum[i] = scaled(taps_strip[i], scale);
+        clear_from(spectrum, taps.strip_length_);
+        down_.to_spectrum(spectrum);
+
+        Complex* strip = values_ + strip_start(left);
+        std::copy_n(strip, strip_length_, line_);
+        clear_from(line_, strip_length_);
+        down_.filter(line_, spectrum);
+        std::copy_n(line_, down_.place(round_up(outputs, lanes)), strip);
+    }
+
+    /// Transforms the rows from `first_row` on back into a patch of the upper half, and its twin in the lower half.
+    void write(const Filtering& job, const Tiling& tiling, const Patch& patch, int first_row) {
         const auto [width, height] = patch.shape;
-        for (int top = 0; top < height; top += lanes) {
+        for (int top = first_row; top < height; top += lanes) {
             for (int left = 0; left < shape_.width; left += lanes) transpose(in_tile(left, top), in_line(left));
             across_.from_spectrum(line_);
             for (int left = 0; left < width; left += lanes) transpose(in_line(left), in_rows(left));
@@ -179,10 +232,13 @@ public:
     }
 
 private:
-    ptrdiff_t strip_start(int left) const { return left / lanes * (down_.storage() + 1); }
+    ptrdiff_t strip_start(int left) const { return left / lanes * (strip_length_ + 1); }
+    void clear_from(Complex* column, ptrdiff_t place) const {
+        std::fill(column + place, column + down_.storage(), Complex{constant(0), constant(0)});
+    }
     Complex* completed_strip(int left) const {
         Complex* strip = values_ + strip_start(left);
-        std::fill(strip + down_.place(rows_read_), strip + down_.storage(), Complex{constant(0), constant(0)});
+        clear_from(strip, down_.place(rows_read_));
         return strip;
     }
 
@@ -194,6 +250,7 @@ private:
     Lines across_;
     Lines down_;
     Complex* values_;
+    ptrdiff_t strip_length_;
     Complex* line_;
     Square rows_;
     int rows_read_ = 0;
@@ -201,22 +258,36 @@ private:
 
 }  // namespace
 
-void transform_taps_tile(const TilePlan& plan, ImagesView<const float> taps, float* scratch) {
-    Tile tile(plan, plan.spectrum, scratch + plan.tile_floats());
-    tile.read(convolution::padding_of(taps), Tiling::single(plan.radices.tile()), 0, 0, 0, taps.shape.height);
+void transform_taps_tile(const TilePlan& plan, ImagesView<const float> taps, float* spectrum, float* scratch) {
+    Tile tile(plan, {spectrum, plan.down.length()}, scratch + plan.tile_floats());
+    tile.read(convolution::padding_of(taps), Tiling::single(plan.tile()), 0, 0, 0, 0, taps.shape.height);
     tile.make_spectrum();
 }
 
-void filter_image_tile(const TilePlan& plan, const Filtering& job, const Tiling& tiling, size_t index, float* scratch) {
+void filter_image_tile(const TilePlan& plan, const float* spectrum, const Filtering& job, const Tiling& tiling,
+                       size_t index, float* scratch) {
     const auto [across, down] = tiling;
     const int column = static_cast<int>(index % across.tiles);
     const int row = static_cast<int>(index / across.tiles % down.tiles);
     const Patch patch{index / across.tiles / down.tiles, column * across.step, row * down.step,
                       Shape{across.outputs_of(column), down.outputs_of(row)}};
-    Tile tile(plan, scratch, scratch + plan.tile_floats());
-    tile.read(job, tiling, patch.image, patch.x, patch.y, patch.shape.height + down.inputs - down.outputs);
-    tile.filter_columns(plan.spectrum);
-    tile.write(job, tiling, patch);
+    Tile tile(plan, {scratch, plan.down.length()}, scratch + plan.tile_floats());
+    tile.read(job, tiling, patch.image, patch.x, patch.y, 0, patch.shape.height + down.inputs - down.outputs);
+    tile.filter_columns(spectrum);
+    tile.write(job, tiling, patch, 0);
+}
+
+void run_long_tile_pass(const TilePlan& plan, const LongPass& pass, const Filtering& job, const Tiling& tiling,
+                        int first, float* scratch) {
+    Tile tile(plan, pass.tile, scratch);
+    const int end = first + widest_vector;
+    if (pass.kind == LongPass::Kind::read_rows)
+        tile.read(job, tiling, pass.image, 0, 0, first, std::min(end, pass.tile.rows));
+    else if (pass.kind == LongPass::Kind::write_rows)
+        tile.write(job, tiling, {pass.image, 0, 0, {tiling.across.outputs, std::min(end, tiling.down.outputs)}}, first);
+    else
+        for (int left = first; left < end; left += lanes)
+            tile.filter_long_strip(Tile(plan, pass.taps, scratch), left, tiling.down.outputs);
 }
 
 }  // namespace corral::cpu::HWY_NAMESPACE
@@ -227,14 +298,20 @@ namespace corral::cpu {
 
 HWY_EXPORT(transform_taps_tile);
 HWY_EXPORT(filter_image_tile);
+HWY_EXPORT(run_long_tile_pass);
 
-void transform_taps(const TilePlan& plan, ImagesView<const float> taps, float* scratch) {
-    HWY_DYNAMIC_DISPATCH(transform_taps_tile)(plan, taps, scratch);
+void transform_taps(const TilePlan& plan, ImagesView<const float> taps, float* spectrum, float* scratch) {
+    HWY_DYNAMIC_DISPATCH(transform_taps_tile)(plan, taps, spectrum, scratch);
 }
 
-void filter_tile(const TilePlan& plan, const convolution::Filtering& job, const convolution::Tiling& tiling,
-                 size_t index, float* scratch) {
-    HWY_DYNAMIC_DISPATCH(filter_image_tile)(plan, job, tiling, index, scratch);
+void filter_tile(const TilePlan& plan, const float* spectrum, const convolution::Filtering& job,
+                 const convolution::Tiling& tiling, size_t index, float* scratch) {
+    HWY_DYNAMIC_DISPATCH(filter_image_tile)(plan, spectrum, job, tiling, index, scratch);
+}
+
+void run_long_pass(const TilePlan& plan, const LongPass& pass, const convolution::Filtering& job,
+                   const convolution::Tiling& tiling, int first, float* scratch) {
+    HWY_DYNAMIC_DISPATCH(run_long_tile_pass)(plan, pass, job, tiling, first, scratch);
 }
 
 }  // namespace corral::cpu
