@@ -164,7 +164,14 @@ TEST_P(Convolution, KeepsTheImagesOfAStackApart) {
 }
 
 TEST_P(Convolution, TakesMoreImagesThanOneLaunchHolds) {
-    expect_true(random_pictures({3, 2}, 66000, 19), random_pictures({2, 2}, 1, 20), {});
+    const Pictures images = random_pictures({3, 2}, 66000, 19);
+    const Pictures kernel = random_pictures({2, 2}, 1, 20);
+    const std::vector<double> truth = true_convolution(images, kernel, {});
+    const Taps taps(kernel.view(), images.shape, {});
+    for (const Algorithm& algorithm : kinds_for(taps, images.shape)) {
+        if (algorithm.kind == Kind::long_tile) continue;  // It takes one image at a time, at 512 x 512 or more.
+        EXPECT_LT(relative_error(convolved_by(algorithm, images, taps), truth), error_limit) << to_string(algorithm);
+    }
 }
 
 TEST_P(Convolution, ReusesAKernelForBatchesOfAnyLength) {
