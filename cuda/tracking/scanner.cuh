@@ -66,6 +66,10 @@ private:
     __device__ static int lane() { return static_cast<int>(threadIdx.x); }
     __device__ static int block_row() { return lane() / 4; }
     __device__ static int block_column() { return 2 * (lane() % 4); }
+    __device__ static float reciprocal(float value) {
+        asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+        return value;
+    }
 
     __device__ void scan_tile(tracking::Scan scan, tracking::Pixel corner, Leader& leader) {
         // The loops around this mostly run once. Unless these values seem new, the compiler hoists hundreds of offsets
@@ -231,6 +235,7 @@ private:
         const int last = scan.last_cell();
         const int skipped = scan.reach > 0 ? scan.subset.half : -1;
         const tracking::Pixel first{corner.x + block_column(), corner.y + 2 * block_row()};
+        const auto [pull, inverted] = scan.preference;
         float highest = 0;
         int place = 0;
 #pragma unroll
@@ -246,15 +251,18 @@ private:
                 const float scatter = own(sums.squares) - own(sums.sums) * mean;
                 const float covariance = own(sums.products) - mean * subset_sum;
                 const int distance = max(abs(first.x + x - last), abs(first.y + y - last));
+                const float inverse = reciprocal(scatter);
                 // The second term is the least square that a half holds, for each of a tile's pixels.
                 const bool textured = scatter > own(sums.squares) * tracking::Scan::flatness + 1e-4F;
-                float inverse;
-                asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(scatter));
                 const float rank =
                     textured & (distance > skipped) & (distance <= last) ? covariance * covariance * inverse : 0;
                 leader.total += rank;
-                if (rank > highest) {
-                    highest = rank;
+                const float across = static_cast<float>(first.x - last) + x;
+                const float down = static_cast<float>(first.y - last) + y;
+                const float weighted = (covariance < 0 ? rank * inverted : rank) *
+                                       reciprocal(1 + pull * down * down + pull * across * across);
+                if (weighted > highest) {
+                    highest = weighted;
                     place = x << 16 | y;
                 }
             }

@@ -105,17 +105,26 @@ Frame Tracker::upload(const Frame& frame) {
         frame.pixels);
 }
 
+void Tracker::Image::resize(Backend& backend, Shape shape) {
+    plane.shape = shape;
+    if (storage.size() < plane.storage_size()) storage = Buffer<float>(backend, plane.storage_size());
+    plane.storage = storage.data();
+}
+
 void Tracker::convert(const Frame& resident, Image& image) {
     check_shape(resident.shape);
-    image.plane.shape = resident.shape;
-    if (image.storage.size() < image.plane.storage_size())
-        image.storage = Buffer<float>(backend_, image.plane.storage_size());
-    image.plane.storage = image.storage.data();
+    const bool removes_spikes = settings_.refinement == Refinement::affine;  // cpcorr keeps them
+    Image& copy = removes_spikes ? raw_ : image;
+    copy.resize(backend_, resident.shape);
     std::visit(
         [&]<typename T>(const T* pixels) {
-            kernels_->for_each(Conversion<T>{pixels, resident.column_step(), resident.row_step(), image.plane});
+            kernels_->for_each(Conversion<T>{pixels, resident.column_step(), resident.row_step(), copy.plane});
         },
         resident.pixels);
+    kernels_->for_each(BorderFill{copy.plane});
+    if (!removes_spikes) return;
+    image.resize(backend_, resident.shape);
+    kernels_->for_each(SpikeRemoval{copy.plane, image.plane});
     kernels_->for_each(BorderFill{image.plane});
 }
 

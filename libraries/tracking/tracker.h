@@ -52,6 +52,8 @@ private:
     struct Image {
         Buffer<float> storage;
         Plane plane;
+
+        void resize(Backend& backend, Shape shape);
     };
 
     Frame upload(const Frame& frame);
@@ -62,6 +64,7 @@ private:
     Settings settings_;
     std::unique_ptr<TrackingKernels> kernels_;
     Buffer<std::byte> uploaded_;
+    Image raw_;  ///< before its spikes are removed
     Image base_;
     Image frame_;
     Buffer<Point> origins_;

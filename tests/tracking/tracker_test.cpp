@@ -79,10 +79,11 @@ protected:
     Status failure(const Image& base, const Image& frame, const std::vector<Point>& point = middle) {
         const Track peak = track_pair(backend(), {.refinement = Refinement::peak}, base, frame, point)[0];
         const Track refined = track_pair(backend(), {}, base, frame, point)[0];
-        EXPECT_EQ(peak, refined);
+        EXPECT_EQ(peak.status, refined.status);
+        EXPECT_EQ(peak.position, point[0]);
         EXPECT_EQ(refined.position, point[0]);
         if (refined.status == Status::flat) {
-            EXPECT_EQ(refined.score, 0) << "a flat area has no correlation";
+            EXPECT_EQ(peak.score + refined.score, 0) << "a flat area has no correlation";
         }
         return refined.status;
     }
@@ -183,7 +184,7 @@ TEST_P(Tracking, BrightnessContrastAndTheirSignsDoNotMatter) {
 
 TEST_P(Tracking, AGlintInTheWindowDoesNotHideThePattern) {
     Image base = draw();
-    base.at(125, 60) = 30000;
+    base.at(125, 60) = base.at(126, 60) = 30000;
     EXPECT_LT(error(track_pair(backend(), {}, base, draw({{2.5, 1.2}}), middle), middle, {{2.5, 1.2}}), 0.01);
 }
 

@@ -44,6 +44,31 @@ struct BorderFill {
     }
 };
 
+/// Copies a plane without its stuck pixels and cosmic rays. One of those can outweigh a whole subset, and does not move
+/// with the specimen. Detail that came through a lens also shows in the neighbours, and stays.
+struct SpikeRemoval {
+    static constexpr float most_ranges = 6;  ///< from the middle of the eight neighbours' range
+
+    Plane from;
+    Plane to;
+
+    Shape extent() const { return to.shape; }
+    HOST_DEVICE void operator()(int x, int y) const {
+        const float* pixel = from.at(0, y) + x;
+        const float* above = pixel - from.stride();
+        const float* below = pixel + from.stride();
+        float least = pixel[-1];
+        float greatest = least;
+        for (const float value : {pixel[1], above[-1], above[0], above[1], below[-1], below[0], below[1]}) {
+            least = std::min(least, value);
+            greatest = std::max(greatest, value);
+        }
+        const float middle = (least + greatest) / 2;
+        const float excess = std::fabs(*pixel - middle) - most_ranges * (greatest - least);
+        to.at(0, y)[x] = excess > 0 ? middle : *pixel;
+    }
+};
+
 /// Multiplies one spectrum by another; each value is two doubles.
 struct SpectrumProduct {
     double* product;
@@ -124,7 +149,7 @@ private:
     }
 };
 
-using ElementStep = std::variant<Conversion<uint8_t>, Conversion<uint16_t>, Conversion<float>, BorderFill,
+using ElementStep = std::variant<Conversion<uint8_t>, Conversion<uint16_t>, Conversion<float>, BorderFill, SpikeRemoval,
                                  SpectrumProduct, SurfaceColumns, SurfaceRows>;
 
 }  // namespace corral::tracking

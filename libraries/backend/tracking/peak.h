@@ -14,9 +14,20 @@ namespace corral::tracking {
 constexpr int near_cells = 7;
 
 struct Best {
-    Pixel cell;  ///< ties go to the least x, then the least y
-    float magnitude = 0;
-    float mean_square = 0;  ///< of the cells inside a whole window
+    Pixel cell;             ///< ties go to the least x, then the least y
+    float magnitude = 0;    ///< as weighted by the scan's preference
+    float mean_square = 0;  ///< of the cells inside a whole window, unweighted
+};
+
+/// Weights for the squared correlations of a scan, which decide among the equal peaks of a regular pattern.
+struct Preference {
+    float pull = 0;      ///< a cell's weight is 1 / (1 + pull * its squared distance from the centre)
+    float inverted = 1;  ///< and this times as much if its correlation is negative
+
+    /// Strong, because a sharp peak that falls between cells looks lower than its equal that falls on one.
+    HOST_DEVICE static Preference for_nearest() { return {0.04F, 0}; }
+    /// Too mild to hide a good match, wherever it lies.
+    HOST_DEVICE static Preference for_best(int half) { return {0.15F / static_cast<float>(half * half), 0.8F}; }
 };
 
 /// A search for the cell of largest magnitude, in whatever low precision is fastest. A cell is the offset of the
@@ -33,6 +44,7 @@ struct Scan {
     float spread;   ///< no value is further than this from the level
     float padding;  ///< what lies beyond the window
     int reach;      ///< 0: the cells where the subset is inside the window; else those up to this far outside these
+    Preference preference{};
 
     HOST_DEVICE int last_cell() const { return window.half - subset.half + reach; }
 
@@ -121,8 +133,16 @@ HOST_DEVICE int reach_of_rivals(const Scan& scan, float magnitude) {
 
 struct Peak {
     Match match;
+    Pixel cell{};
     float magnitude = 0;  ///< of its cell
+    float sharpness = 0;
     bool certain = false;
+
+    /// Whether noise, or the fit's error on a sharp peak, could explain all that the other has over this one.
+    HOST_DEVICE bool is_as_good_as(const Peak& other) const {
+        return match.status == Status::ok &&
+               match.score > other.match.score - 0.01F - (1 - other.match.score + sharpness) / 4;
+    }
 };
 
 /// Fits the best cell of a scan from exact values, which also settle what was a near tie in the scan's precision.
@@ -156,7 +176,8 @@ HOST_DEVICE Peak fit_peak(const Scan& scan, const Best& best, const Moments<floa
     if (score < settings.min_score) return {{{}, score, Status::low_correlation}};
     if (std::max(std::fabs(offset.x), std::fabs(offset.y)) > half - 1) return {{{}, score, Status::too_far}};
     // Chance matches reach high scores only in small subsets, or where the pattern is smooth and the peak blunt.
-    return {{offset, score}, magnitude, half > near_cells && 1 - score < std::min(0.1F, 2 * vertex.sharpness)};
+    const bool certain = half > near_cells && 1 - score < std::min(0.1F, 2 * vertex.sharpness);
+    return {{offset, score}, cell, magnitude, vertex.sharpness, certain};
 }
 
 /// The best match, relative to the window's centre.
@@ -182,16 +203,25 @@ HOST_DEVICE Match match_subset(Scanner& scanner, const Settings& settings, Patch
               .reach = 0};
 
     // Up to three scans: near the start, if this only seeds the refinement; inside the window; and over its edges.
-    if (settings.refinement == Refinement::affine) scan.window.half = std::min(window.half, subset.half + near_cells);
-    for (Peak peak;;) {
+    bool near = settings.refinement == Refinement::affine;
+    if (near) {
+        scan.window.half = std::min(window.half, subset.half + near_cells);
+        scan.preference = Preference::for_nearest();
+    }
+    for (Peak peak{{.position = {}, .status = Status::low_correlation}};;) {
         const Best best = scanner.scan(scan);
         if (scan.reach > 0)
             return best.magnitude > peak.magnitude ? Match{{}, best.magnitude, Status::too_far} : peak.match;
-        const bool partial = scan.window.half < window.half;
-        if (!partial || best.magnitude > 0.7F) peak = fit_peak<Sums>(scan, best, moments, settings);
+        const Peak nearest = peak;
+        peak = fit_peak<Sums>(scan, best, moments, settings);
+        if (nearest.is_as_good_as(peak) && !(nearest.cell == peak.cell)) return nearest.match;
         if (peak.certain) return peak.match;
-        scan.window.half = window.half;
-        if (partial) continue;
+        if (near) {
+            near = false;
+            scan.window.half = window.half;
+            scan.preference = Preference::for_best(subset.half);
+            continue;
+        }
 
         // A peak that stands well clear of the other cells is no accident either, however noisy the images.
         if (peak.match.status != Status::ok || peak.magnitude > 0.25F + 3 * std::sqrt(best.mean_square))

@@ -183,9 +183,13 @@ private:
         const auto last = hn::Set(integers, scan_.last_cell());
         auto highest = hn::Zero(reals);
         auto total = highest;
+        const auto pull = hn::Set(reals, scan_.preference.pull);
+        const auto inverted = hn::Set(reals, scan_.preference.inverted);
         for (int y = 0; y < cells_; ++y) {
             const bool crosses_inside = scan_.reach > 0 && std::abs(y - scan_.last_cell()) <= scan_.subset.half;
             const auto skipped = hn::Set(integers, crosses_inside ? scan_.subset.half : -1);
+            const auto down = hn::Set(reals, static_cast<float>(y - scan_.last_cell()));
+            const auto row_handicap = hn::Set(reals, 1) + pull * down * down;
             for (int x = 0; x < cells_; x += lanes) {
                 const auto sum = hn::ConvertTo(reals, hn::Load(integers, sums_.row(y) + x));
                 const auto squares = hn::ConvertTo(reals, hn::Load(integers, squares_.row(y) + x));
@@ -197,8 +201,11 @@ private:
                 const auto scanned = hn::RebindMask(reals, hn::AndNot(distance > last, distance > skipped));
                 const auto textured = scatter > squares * hn::Set(reals, Scan::flatness);
                 const auto rank = hn::IfThenElseZero(hn::And(scanned, textured), covariance * covariance / scatter);
-                hn::StoreU(rank, reals, ranks_ + y * products_.stride + x);
-                highest = hn::Max(highest, rank);
+                const auto across = hn::ConvertTo(reals, distance);
+                const auto weighted = hn::IfThenElse(covariance < hn::Zero(reals), rank * inverted, rank) /
+                                      (row_handicap + pull * across * across);
+                hn::StoreU(weighted, reals, ranks_ + y * products_.stride + x);
+                highest = hn::Max(highest, weighted);
                 total += rank;
             }
         }
