@@ -74,9 +74,13 @@ def simulate(workload: Workload, folder: Path, *more: str) -> str:
 def convert_to_float16(stack: Path) -> None:
     import numpy as np  # noqa: PLC0415 - only this workload needs it
 
-    words = np.fromfile(stack, "<i4")
-    words[3] = 12
-    stack.write_bytes(words[:256].tobytes() + words[256:].view("<f4").astype("<f2").tobytes())
+    # In pieces, because a child's peak memory counts from ours.
+    with stack.rename(stack.with_suffix(".whole")).open("rb") as source, stack.open("wb") as result:
+        header = np.fromfile(source, "<i4", 256)
+        header[3] = 12
+        result.write(header.tobytes())
+        while (pixels := np.fromfile(source, "<f4", 2**20)).size:
+            result.write(pixels.astype("<f2").tobytes())
 
 
 def run(command: list[str], folder: Path) -> tuple[float, float]:

@@ -6,9 +6,11 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <mutex>
 
 #include "backend/buffer.h"
 #include "core/error.h"
+#include "cuda/check.h"
 #include "cuda/cuda_backend.h"
 
 namespace corral::cuda {
@@ -45,6 +47,13 @@ public:
 const Cufft& cufft() {
     static const Cufft functions;
     return functions;
+}
+
+/// Held around every call. Plans share kernels that cuFFT loads and unloads, which is not safe beside other threads'
+/// calls.
+std::scoped_lock<std::mutex> lock_cufft() {
+    static std::mutex mutex;
+    return std::scoped_lock(mutex);
 }
 
 void check_cufft(cufftResult status, const char* action) {
@@ -135,6 +144,7 @@ private:
 }  // namespace
 
 cufftHandle create_cufft_handle(const FftLayout& layout, cudaStream_t stream) {
+    const auto lock = lock_cufft();
     cufftHandle handle = 0;
     check_cufft(cufft().Create(&handle), "creating a plan");
     size_t work_bytes = 0;
@@ -144,12 +154,18 @@ cufftHandle create_cufft_handle(const FftLayout& layout, cudaStream_t stream) {
     if (status != CUFFT_SUCCESS) cufft().Destroy(handle);
     const auto [x, y, z] = layout.size;
     check_cufft(status, fmt::format("planning {} transforms of {} x {} x {}", layout.batch, x, y, z).c_str());
+    // A plan's tables are uploaded on the default stream, which our streams do not wait for.
+    check(cudaStreamSynchronize(cudaStreamLegacy), "preparing a transform");
     return handle;
 }
 
-void destroy_cufft_handle(cufftHandle plan) noexcept { cufft().Destroy(plan); }
+void destroy_cufft_handle(cufftHandle plan) noexcept {
+    const auto lock = lock_cufft();
+    cufft().Destroy(plan);
+}
 
 void execute_cufft(cufftHandle plan, const FftLayout& layout, void* input, void* output) {
+    const auto lock = lock_cufft();
     const auto execute = [&]<typename From, typename To, typename... Sign>(
                              cufftResult (*function)(cufftHandle, From*, To*, Sign...), Sign... sign) {
         check_cufft(function(plan, static_cast<From*>(input), static_cast<To*>(output), sign...), "transforming");
@@ -164,6 +180,7 @@ void execute_cufft(cufftHandle plan, const FftLayout& layout, void* input, void*
 }
 
 size_t estimate_cufft_bytes(const FftLayout& layout) {
+    const auto lock = lock_cufft();
     size_t bytes = 0;
     check_cufft(describe<int>(layout, [&](auto... arguments) { return cufft().EstimateMany(arguments..., &bytes); }),
                 "estimating a plan");

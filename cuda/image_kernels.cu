@@ -14,6 +14,11 @@ constexpr int tile_side = 64;
 /// Room for what a tile reads when it is turned by 45 degrees.
 constexpr int staged_capacity = 100 * 92;
 constexpr int block_threads = 256;
+#if __CUDA_ARCH__ == 750
+constexpr int blocks_at_once = 4;  // Turing has room for 1,024 threads
+#else
+constexpr int blocks_at_once = 6;
+#endif
 constexpr size_t most_images_per_launch = 65535;
 
 __device__ int warp_minimum(int value) {
@@ -90,7 +95,7 @@ __device__ void stage(const float* image, Shape shape, const Window& window, int
 // A warp that samples along a slanted line touches a cache line per lane, so each tile stages its source first.
 // `wide` says that every row of the source is aligned for 16-byte copies.
 template <Edges edges, bool weighted, bool with_squares>
-__global__ void __launch_bounds__(block_threads, 6)
+__global__ void __launch_bounds__(block_threads, blocks_at_once)
     resample_tiles(Resampling task, unsigned first_image, bool wide, int tile_width) {
     const int rows_at_once = block_threads >> (__ffs(tile_width) - 1);
     const int column = threadIdx.x & (tile_width - 1);
