@@ -44,8 +44,9 @@ __global__ void __launch_bounds__(threads) sum_with_waves(Columns input, Store s
                 row < input.rows && column < input.columns ? matrix[row * input.columns + column] : 0;
         }
         for (int i = 2 * thread; i < depth * tile; i += 2 * threads) {
-            const auto product =
-                static_cast<float>((first_wave + i % tile) / 2 * (first_row + i / tile - input.rows / 2));
+            const int frequency = (first_wave + i % tile) / 2;
+            const int position = first_row + i / tile - input.rows / 2;
+            const auto product = static_cast<float>(frequency * position);
             // Whole periods are taken off while the number is still exact.
             const Complex wave = unit_phase((product - period * rintf(product * per_period)) * per_period);
             waves[i / tile][i % tile] = wave.re;

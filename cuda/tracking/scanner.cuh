@@ -255,7 +255,7 @@ private:
                 // The second term is the least square that a half holds, for each of a tile's pixels.
                 const bool textured = scatter > own(sums.squares) * tracking::Scan::flatness + 1e-4F;
                 const float rank =
-                    textured & (distance > skipped) & (distance <= last) ? covariance * covariance * inverse : 0;
+                    (textured & (distance > skipped) & (distance <= last)) ? covariance * covariance * inverse : 0;
                 leader.total += rank;
                 const float across = static_cast<float>(first.x - last) + x;
                 const float down = static_cast<float>(first.y - last) + y;

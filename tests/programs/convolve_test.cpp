@@ -62,7 +62,8 @@ TEST_P(ConvolveProgram, FollowsItsFlags) {
 
 TEST_P(ConvolveProgram, ShowsItsMethodAndProgress) {
     const Finished finished = convolve("-i in.mrcs --kernel kernel.mrc -o out.stk --method fft --memory 1");
-    EXPECT_THAT(finished.out, ::testing::AllOf(HasSubstr("FFT"), HasSubstr("in bands of"), HasSubstr("342 of 342 rows")));
+    EXPECT_THAT(finished.out,
+                ::testing::AllOf(HasSubstr("FFT"), HasSubstr("in bands of"), HasSubstr("342 of 342 rows")));
 }
 
 TEST_P(ConvolveProgram, WritesEveryFormatInBands) {
