@@ -59,10 +59,9 @@ struct Stint {
     const Matcher::Task& matcher;
     const Particles& particles;
     const Ranks& ranks;
-    double seconds;
 
     /// `report` is told how many of this rank's particles are done.
-    void run(std::span<const size_t> own, const ProgressCallback& report, Ledger& ledger) const {
+    void run(std::span<const size_t> own, double seconds, const ProgressCallback& report, Ledger& ledger) const {
         ScoreCounts scores(references.count);
         const auto tallies = crew.on_each_device([&](const Worker& worker) {
             return std::pair{Buffer<uint32_t>(worker.queue(), scores.counts),
@@ -106,20 +105,35 @@ Ledger match_all(Crew& crew, const ReferenceImages& references, const Matcher::T
     const auto& [ranks, checkpoints] = teamwork;
     Ledger ledger(total, per_particle, references.count);
     if (checkpoints != nullptr) restore(teamwork, ledger);
-    const Stint stint{crew,    references,
-                      matcher, particles,
-                      ranks,   checkpoints != nullptr ? checkpoints->seconds_between_saves(ledger) : Crew::forever};
+    const Stint stint{crew, references, matcher, particles, ranks};
+    const double between_saves = checkpoints != nullptr ? checkpoints->seconds_between_saves(ledger) : Crew::forever;
 
+    // Ranks differ in speed. With stints of half the time that is left, the quick ones do not run out of work.
+    constexpr double shortest_stint = 0.25;
+    double stint_seconds = ranks.count() > 1 ? shortest_stint : Crew::forever;
+    size_t reported = 0;
+    Stopwatch since_save;
+    bool has_checkpoint = std::ranges::count(ledger.states, ParticleState::waiting) < std::ssize(ledger.states);
     for (std::vector<size_t> waiting = waiting_in(ledger); !waiting.empty();) {
         const std::span<const size_t> own = teamwork.ranks.share_of<const size_t>(waiting);
+        const size_t were_waiting = waiting.size();
         // The other ranks are taken to keep pace.
         const auto report = [&](size_t done) {
-            if (progress) progress(total - waiting.size() + done * waiting.size() / own.size());
+            reported = std::max(reported, total - were_waiting + done * were_waiting / own.size());
+            if (progress) progress(reported);
         };
-        stint.run(own, report, ledger);
-        const bool was_first = waiting.size() == total;
+        const Stopwatch stopwatch;
+        stint.run(own, std::min(stint_seconds, between_saves), report, ledger);
         waiting = waiting_in(ledger);
-        if (checkpoints != nullptr && ranks.index() == 0 && !(was_first && waiting.empty())) checkpoints->save(ledger);
+        const double seconds_left = stopwatch.seconds() * static_cast<double>(waiting.size()) /
+                                    static_cast<double>(were_waiting - waiting.size());
+        if (ranks.count() > 1) stint_seconds = std::max(seconds_left / 2, shortest_stint);
+
+        const bool is_due = waiting.empty() ? has_checkpoint : since_save.seconds() >= between_saves;
+        if (checkpoints == nullptr || ranks.index() != 0 || !is_due) continue;
+        checkpoints->save(ledger);
+        has_checkpoint = true;
+        since_save.lap();
     }
     return ledger;
 }

@@ -13,7 +13,7 @@ struct ReferenceImages {
 };
 
 /// Matches every particle, `per_particle` times, in stints. Between stints the ranks pool what they have found, it is
-/// saved, and what is left is shared out afresh. Every rank gets the whole ledger.
+/// saved if that is due, and what is left is shared out afresh. Every rank gets the whole ledger.
 Ledger match_all(Crew& crew, const ReferenceImages& references, const Matcher::Task& matcher, size_t per_particle,
                  const Particles& particles, const ProgressCallback& progress, const Teamwork& teamwork);
 
