@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include "core/parallel.h"
 #include "cpu/cpu_backend.h"
 #include "cpu/tracking/point_kernels.h"
 
@@ -19,15 +20,15 @@ public:
     }
 
     void prepare(const tracking::Job& job) override {
-#pragma omp parallel for schedule(dynamic) num_threads(threads_)
-        for (size_t first = 0; first < job.count; first += points_at_once)
-            prepare_points(job, first, std::min(job.count, first + points_at_once));
+        const auto prepare_range = [&](size_t first, size_t last) { prepare_points(job, first, last); };
+        parallel_ranges(job.count, points_at_once, prepare_range, threads_);
     }
 
     void track(const tracking::Job& job) override {
-#pragma omp parallel for schedule(dynamic) num_threads(threads_)
-        for (size_t first = 0; first < job.count; first += points_at_once)
-            track_points(job, first, std::min(job.count, first + points_at_once), scanners_[omp_get_thread_num()]);
+        const auto track_range = [&](size_t first, size_t last) {
+            track_points(job, first, last, scanners_[omp_get_thread_num()]);
+        };
+        parallel_ranges(job.count, points_at_once, track_range, threads_);
     }
 
 private:
