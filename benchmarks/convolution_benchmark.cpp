@@ -52,13 +52,6 @@ private:
     Buffer<float> results_;
 };
 
-/// A Convolver waits for its result, so that measure() would time a second wait.
-template <typename Call>
-void repeat(benchmark::State& state, const Call& call) {
-    call();
-    for ([[maybe_unused]] const auto iteration : state) call();
-}
-
 template <typename Choice>
 void measure_prepared(benchmark::State& state, On on, Choice choice) {
     const auto backend = open(state, on);

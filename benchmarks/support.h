@@ -32,15 +32,20 @@ std::vector<T> noise(size_t count) {
     return values;
 }
 
-/// Times `operation` until the backend has finished it, after one run to warm up.
+/// Times a call that waits for its own result, after one run to warm up.
+template <typename Call>
+void repeat(benchmark::State& state, const Call& call) {
+    call();
+    for ([[maybe_unused]] const auto iteration : state) call();
+}
+
+/// The same for an operation that only queues its work.
 template <typename Operation>
 void measure(benchmark::State& state, Backend& backend, const Operation& operation) {
-    operation();
-    backend.wait();
-    for ([[maybe_unused]] const auto iteration : state) {
+    repeat(state, [&] {
         operation();
         backend.wait();
-    }
+    });
 }
 
 inline void in_wall_milliseconds(benchmark::internal::Benchmark* benchmark) {

@@ -4,6 +4,9 @@
 
 namespace corral::cuda {
 
+/// The limit of a grid's second and third dimensions.
+inline constexpr size_t most_grid_layers = 65535;
+
 /// Throws DeviceError, or OutOfDeviceMemory, naming what was being done.
 void check(cudaError_t status, const char* action);
 

@@ -72,11 +72,10 @@ cufftType type_of(const FftLayout& layout) {
 /// Calls one of cuFFT's "many" functions, which describe a layout with the same ten arguments.
 template <typename Integer, typename Function>
 cufftResult describe(const FftLayout& layout, Function function) {
-    Extent from = layout.packed ? layout.spectrum() : layout.real_storage();
-    Extent to = layout.spectrum();
-    if (layout.direction == FftDirection::inverse) std::swap(from, to);
+    const Extent from = layout.input_storage();
+    const Extent to = layout.output_storage();
     const auto slowest_first = [](Extent extent) { return std::array<Integer, 3>{extent.z, extent.y, extent.x}; };
-    auto size = slowest_first(layout.packed ? from : layout.size);
+    auto size = slowest_first(layout.transformed());
     auto input = slowest_first(from);
     auto output = slowest_first(to);
     const int rank = layout.size.rank();

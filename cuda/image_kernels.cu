@@ -19,7 +19,6 @@ constexpr int blocks_at_once = 4;  // Turing has room for 1,024 threads
 #else
 constexpr int blocks_at_once = 6;
 #endif
-constexpr size_t most_images_per_launch = 65535;
 
 __device__ int warp_minimum(int value) {
 #if __CUDA_ARCH__ >= 800
@@ -201,10 +200,10 @@ public:
         // Far from the centre, a full tile of angles fans out over more than can be staged.
         const int tile_width = task.polar && task.result.shape.height > 3 * tile_side / 2 ? tile_side / 2 : tile_side;
         const bool wide = task.source.shape.width % 4 == 0 && is_wide(task.source.data);
-        for (size_t first = 0; first < task.result.count; first += most_images_per_launch) {
+        for (size_t first = 0; first < task.result.count; first += most_grid_layers) {
             const dim3 grid(divide_rounding_up(task.result.shape.width, tile_width),
                             divide_rounding_up(task.result.shape.height, tile_side),
-                            std::min(most_images_per_launch, task.result.count - first));
+                            std::min(most_grid_layers, task.result.count - first));
             kernel<<<grid, block_threads, 0, stream_>>>(task, first, wide, tile_width);
             check_launch("resampling images");
         }
@@ -213,9 +212,9 @@ public:
     void pad(const Padding& task) override {
         const bool wide = task.result.shape.width % 4 == 0 && is_wide(task.result.data) && is_wide(task.squares);
         const size_t runs = task.result.shape.pixels() / (wide ? 4 : 1);
-        for (size_t first = 0; first < task.result.count; first += most_images_per_launch) {
+        for (size_t first = 0; first < task.result.count; first += most_grid_layers) {
             const dim3 grid(divide_rounding_up<size_t>(runs, block_threads),
-                            std::min(most_images_per_launch, task.result.count - first));
+                            std::min(most_grid_layers, task.result.count - first));
             (wide ? pad_runs<4> : pad_runs<1>)<<<grid, block_threads, 0, stream_>>>(task, first);
             check_launch("padding images");
         }

@@ -43,8 +43,7 @@ void AlignmentProgram::defineMethodParams() {
 
 void AlignmentProgram::readMethodParams() {
     options_.method = getParam("--method") == "iterative" ? Method::iterative : Method::exhaustive;
-    if (const auto* keyword = std::ranges::find(ctf_keywords, getParam("--ctf")); keyword != ctf_keywords.end())
-        options_.ctf = static_cast<CtfState>(keyword - ctf_keywords.begin());
+    if (getParam("--ctf") != "auto") options_.ctf = choice_named<CtfState>(getParam("--ctf"), ctf_keywords);
     pixel_angstrom_ = getPositiveParamIfGiven("--sampling");
 }
 

@@ -42,8 +42,7 @@ void BackendProgram::defineDeviceParams() {
 }
 
 void BackendProgram::readDeviceParams() {
-    const auto* name = std::find(backend_names.begin(), backend_names.end(), getParam("--backend"));
-    request_ = {.kind = static_cast<BackendKind>(name - backend_names.begin()),
+    request_ = {.kind = choice_named<BackendKind>(getParam("--backend"), backend_names),
                 .gpus = parse_gpus(getListParam("--dev")),
                 .threads = getIntParam("--thr"),
                 .neighbours = request_.neighbours};

@@ -1,11 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <span>
 
 #include "backend/devices.h"
 #include "core/xmipp_program.h"
 
 namespace corral {
+
+/// `names` are in the order of the enumeration, and the flag's declaration has admitted no others.
+template <typename Choice>
+Choice choice_named(const std::string& name, std::span<const std::string_view> names) {
+    return static_cast<Choice>(std::ranges::find(names, name) - names.begin());
+}
 
 /// A program that runs on either backend, and so has --backend, --dev and --thr.
 class BackendProgram : public XmippProgram {

@@ -13,11 +13,6 @@ namespace {
 constexpr std::array<std::string_view, 4> border_names{"clamp", "zero", "mirror", "wrap"};
 constexpr std::array<std::string_view, 3> method_names{"auto", "direct", "fft"};
 
-template <typename Choice>
-Choice choice_named(const std::string& name, std::span<const std::string_view> names) {
-    return static_cast<Choice>(std::ranges::find(names, name) - names.begin());
-}
-
 }  // namespace
 
 void ProgConvolve::defineParams() {

@@ -27,12 +27,10 @@ struct Sides {
 void header(benchmark::State& state, void (*call)(Sides&)) {
     if (!open(state, On::cuda)) return;
     Sides sides(static_cast<int>(state.range(0)));
-    call(sides);
-    waitGpu(sides.shifted.stream, true);
-    for ([[maybe_unused]] const auto iteration : state) {
+    repeat(state, [&] {
         call(sides);
         waitGpu(sides.shifted.stream, true);
-    }
+    });
 }
 
 void sides(benchmark::internal::Benchmark* benchmark) {

@@ -1,12 +1,10 @@
 #pragma once
 
 #include "backend/convolution/kernels.h"
+#include "cuda/check.h"
 #include "cuda/cuda_backend.h"
 
 namespace corral::cuda {
-
-/// The limit of a grid's second and third dimensions.
-inline constexpr size_t most_grid_layers = 65535;
 
 /// For a whole warp whose lanes are threadIdx.x.
 __device__ inline float level_by_warp(const convolution::Filtering& job, size_t image) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "alignment/averages.h"
 #include "alignment/calibration.h"
@@ -174,10 +173,8 @@ struct Job {
         alignment.calibration.inverted_contrast = matcher.settle_contrast(crew, particles.images, teamwork.ranks);
         lap("calibrate");
 
-        std::vector<size_t> all(references.images.size());
-        std::iota(all.begin(), all.end(), 0);
-        match_and_weigh(crew, all, std::bind_front(&iterative::Matcher::images, &matcher), matcher.task(wanted),
-                        wanted);
+        match_and_weigh(crew, positions_below(references.images.size()),
+                        std::bind_front(&iterative::Matcher::images, &matcher), matcher.task(wanted), wanted);
     }
 
     /// `held` are the positions of the references that the matcher holds, and `images` gives their images.

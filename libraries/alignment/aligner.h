@@ -86,6 +86,7 @@ struct Alignment {
     Calibration calibration;
     std::vector<StageTime> times;
 
+    bool is_usable(size_t particle) const { return !std::ranges::binary_search(unusable_particles, particle); }
     std::span<const Match> of(size_t particle) const {
         return std::span(matches).subspan(particle * matches_per_particle, matches_per_particle);
     }

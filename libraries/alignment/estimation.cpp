@@ -17,6 +17,7 @@ struct Ring {
     float model_power;
     float ctf_squared;
 
+    float mean_power() const { return particle_power / std::max(values, 1.F); }
     float residual(float transfer) const {
         return particle_power - 2 * transfer * overlap + transfer * transfer * model_power;
     }
@@ -70,8 +71,7 @@ struct PassBand {
     explicit PassBand(const std::vector<Ring>& rings) {
         constexpr size_t telling_rings = 12;
         std::vector<float> powers;
-        for (size_t k = 1; k < std::min(rings.size(), telling_rings + 1); ++k)
-            powers.push_back(rings[k].particle_power / std::max(rings[k].values, 1.F));
+        for (size_t k = 1; k < std::min(rings.size(), telling_rings + 1); ++k) powers.push_back(rings[k].mean_power());
         typical_power = median_of(powers);
         while (powers[first_ring - 1] < typical_power / 2) ++first_ring;
     }
@@ -140,7 +140,7 @@ Weighting first_weighting(const Band& band, const Evidence& evidence, CtfState c
         {transfer.begin() + passed.first_ring, transfer.begin() + std::min(band.rings(), passed.first_ring + 5)});
     // A filter that has taken a ring's noise has taken its signal too, so a quiet ring earns no more weight.
     for (size_t k = 0; k < rings.size(); ++k) {
-        const float own_power = rings[k].particle_power / std::max(rings[k].values, 1.F);
+        const float own_power = rings[k].mean_power();
         const float filter = own_power < passed.typical_power ? std::sqrt(own_power / passed.typical_power) : 1;
         transfer[k] = contrast * std::min(transfer[k], level * filter);
     }

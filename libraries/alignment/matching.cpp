@@ -46,11 +46,13 @@ std::vector<size_t> waiting_in(const Ledger& ledger) {
     return waiting;
 }
 
-void restore(const Teamwork& teamwork, Ledger& ledger) {
+/// Says whether there was a checkpoint.
+bool restore(const Teamwork& teamwork, Ledger& ledger) {
     uint32_t restored = teamwork.ranks.index() == 0 && teamwork.checkpoints->restore(ledger) ? 1 : 0;
     teamwork.ranks.keep_highest({&restored, 1});
-    if (restored == 0) return;
+    if (restored == 0) return false;
     Ledger::each_part(ledger, [&](auto part) { teamwork.ranks.broadcast(std::as_writable_bytes(part), 0); });
+    return true;
 }
 
 struct Stint {
@@ -104,7 +106,7 @@ Ledger match_all(Crew& crew, const ReferenceImages& references, const Matcher::T
     const size_t total = particles.images.size();
     const auto& [ranks, checkpoints] = teamwork;
     Ledger ledger(total, per_particle, references.count);
-    if (checkpoints != nullptr) restore(teamwork, ledger);
+    bool has_checkpoint = checkpoints != nullptr && restore(teamwork, ledger);
     const Stint stint{crew, references, matcher, particles, ranks};
     const double between_saves = checkpoints != nullptr ? checkpoints->seconds_between_saves(ledger) : Crew::forever;
 
@@ -113,7 +115,6 @@ Ledger match_all(Crew& crew, const ReferenceImages& references, const Matcher::T
     double stint_seconds = ranks.count() > 1 ? shortest_stint : Crew::forever;
     size_t reported = 0;
     Stopwatch since_save;
-    bool has_checkpoint = std::ranges::count(ledger.states, ParticleState::waiting) < std::ssize(ledger.states);
     for (std::vector<size_t> waiting = waiting_in(ledger); !waiting.empty();) {
         const std::span<const size_t> own = teamwork.ranks.share_of<const size_t>(waiting);
         const size_t were_waiting = waiting.size();

@@ -29,7 +29,9 @@ public:
             all_.read(wanted[start], images.slice(start, end - start));
         }
     }
-    void read_line(size_t index, int y, float* pixels) const override { all_.read_line(indices_[index], y, pixels); }
+    void read_lines(size_t index, int y, int lines, float* pixels) const override {
+        all_.read_lines(indices_[index], y, lines, pixels);
+    }
 
 private:
     const ImageSource& all_;

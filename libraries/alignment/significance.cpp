@@ -1,22 +1,15 @@
 #include "alignment/significance.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <numbers>
 
+#include "core/orientation.h"
 #include "core/parallel.h"
 
 namespace corral::alignment {
 namespace {
-using Axis = std::array<double, 3>;
 constexpr double radians_per_degree = std::numbers::pi / 180;
-
-Axis axis_of(const Direction& direction) {
-    const double rot = direction.rot_degrees * radians_per_degree;
-    const double tilt = direction.tilt_degrees * radians_per_degree;
-    return {std::sin(tilt) * std::cos(rot), std::sin(tilt) * std::sin(rot), std::cos(tilt)};
-}
 
 }  // namespace
 
@@ -27,9 +20,9 @@ void ScoreCounts::add(const std::vector<uint32_t>& more_counts, const std::vecto
 
 Significance::Significance(const ScoreCounts& scores, std::span<const Direction> directions, float pool_angle_degrees) {
     // References of one direction, as 2D classes are, share a pool.
-    std::map<Axis, size_t> pool_at;
-    std::vector<Axis> axes;
-    std::vector<Axis> centres;
+    std::map<ViewAxis, size_t> pool_at;
+    std::vector<ViewAxis> axes;
+    std::vector<ViewAxis> centres;
     for (const Direction& direction : directions) {
         axes.push_back(axis_of(direction));
         const auto [entry, is_new] = pool_at.emplace(axes.back(), centres.size());
@@ -40,25 +33,26 @@ Significance::Significance(const ScoreCounts& scores, std::span<const Direction>
     const double least_cosine = std::cos(std::min(pool_angle_degrees, 180.F) * radians_per_degree) - 1e-12;
     pools_.resize(centres.size());
     parallel_for(pools_.size(), [&](size_t index) {
-        const Axis& centre = centres[index];
-        pools_[index] = pool_of(scores, [&](size_t r) {
-            return axes[r][0] * centre[0] + axes[r][1] * centre[1] + axes[r][2] * centre[2] >= least_cosine;
-        });
+        const ViewAxis& centre = centres[index];
+        std::vector<size_t> members;
+        for (size_t r = 0; r < axes.size(); ++r)
+            if (axes[r][0] * centre[0] + axes[r][1] * centre[1] + axes[r][2] * centre[2] >= least_cosine)
+                members.push_back(r);
+        pools_[index] = pool_of(scores, members);
     });
 }
 
 Significance::Significance(const ScoreCounts& scores) {
     for (size_t own = 0; own < scores.highest.size(); ++own) {
         pool_of_.push_back(own);
-        pools_.push_back(pool_of(scores, [&](size_t r) { return r == own; }));
+        pools_.push_back(pool_of(scores, {&own, 1}));
     }
 }
 
-Significance::Pool Significance::pool_of(const ScoreCounts& scores, const std::function<bool(size_t)>& is_member) {
+Significance::Pool Significance::pool_of(const ScoreCounts& scores, std::span<const size_t> members) {
     std::vector<uint64_t> counts(ScoreTally::bins);
     uint32_t highest = 0;
-    for (size_t r = 0; r < scores.highest.size(); ++r) {
-        if (!is_member(r)) continue;
+    for (const size_t r : members) {
         for (size_t bin = 0; bin < counts.size(); ++bin) counts[bin] += scores.counts[r * counts.size() + bin];
         highest = std::max(highest, scores.highest[r]);
     }

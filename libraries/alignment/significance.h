@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <span>
 #include <vector>
 
@@ -41,7 +40,7 @@ private:
         float rank(float score) const;
     };
 
-    static Pool pool_of(const ScoreCounts& scores, const std::function<bool(size_t reference)>& is_member);
+    static Pool pool_of(const ScoreCounts& scores, std::span<const size_t> members);
 
     std::vector<size_t> pool_of_;
     std::vector<Pool> pools_;

@@ -41,6 +41,11 @@ struct FftLayout {
 
     Extent spectrum() const { return {size.x / 2 + (packed ? 0 : 1), size.y, size.z}; }
     Extent real_storage() const;
+    /// As the libraries see them: complex values if packed.
+    Extent transformed() const { return packed ? spectrum() : size; }
+    Extent signal_storage() const { return packed ? spectrum() : real_storage(); }
+    Extent input_storage() const { return direction == FftDirection::forward ? signal_storage() : spectrum(); }
+    Extent output_storage() const { return direction == FftDirection::forward ? spectrum() : signal_storage(); }
     size_t real_bytes() const { return real_storage().elements() * scalar_bytes(); }
     size_t spectrum_bytes() const { return spectrum().elements() * 2 * scalar_bytes(); }
     size_t input_bytes() const { return direction == FftDirection::forward ? real_bytes() : spectrum_bytes(); }

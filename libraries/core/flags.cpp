@@ -20,10 +20,6 @@ bool is_flag(std::string_view word) {
     return word.size() > 1 && word[0] == '-' && !is_digit(word[1]) && word[1] != '.';
 }
 
-bool contains(const std::vector<std::string>& words, std::string_view word) {
-    return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 /// What is left of a flag's name without the dashes, capitals and "=value" that people get wrong.
 std::string plain_spelling(std::string_view name) {
     std::string plain = lower_case(name.substr(0, name.find('=')));
@@ -113,7 +109,7 @@ Flags::Flag& Flags::latest() {
 
 std::optional<size_t> Flags::find(std::string_view name) const {
     for (size_t i = 0; i < flags_.size(); ++i)
-        if (contains(flags_[i].names, name)) return i;
+        if (is_among(name, flags_[i].names)) return i;
     return std::nullopt;
 }
 
@@ -142,7 +138,7 @@ void Flags::parse(std::span<const std::string> arguments) {
     Flag* current = nullptr;
     for (const std::string& word : arguments) {
         // The value of --help is the name of a flag.
-        const bool is_topic = current != nullptr && contains(current->names, "--help") && current->values.empty();
+        const bool is_topic = current != nullptr && is_among("--help", current->names) && current->values.empty();
         if (is_flag(word) && !is_topic) {
             current = open(word);
             continue;
@@ -186,7 +182,7 @@ void Flags::check_values(const Flag& flag) {
         const Argument& argument = flag.arguments[i];
         if (i >= flag.values.size()) {
             if (!argument.fallback) throw InputError(fmt::format("{} lacks its value <{}>", name, argument.name));
-        } else if (!argument.choices.empty() && !contains(argument.choices, flag.values[i])) {
+        } else if (!argument.choices.empty() && !is_among(flag.values[i], argument.choices)) {
             throw InputError(fmt::format("{}: '{}' is not one of {}", name, excerpt(flag.values[i]),
                                          joined(argument.choices, ", ")));
         }

@@ -20,11 +20,9 @@ public:
     virtual std::string name(size_t index) const = 0;
     /// Fills `images` with those from `first` on, using the calling thread alone.
     virtual void read(size_t first, ImagesView<float> images) const = 0;
-    /// One line of pixels, without reading the rest of the image where the format allows.
-    virtual void read_line(size_t index, int y, float* pixels) const = 0;
-    virtual void read_lines(size_t index, int y, int lines, float* pixels) const {
-        for (int line = 0; line < lines; ++line, pixels += shape().width) read_line(index, y + line, pixels);
-    }
+    /// Some lines of one image, without reading the rest of it where the format allows.
+    virtual void read_lines(size_t index, int y, int lines, float* pixels) const = 0;
+    void read_line(size_t index, int y, float* pixels) const { read_lines(index, y, 1, pixels); }
 };
 
 }  // namespace corral

@@ -23,8 +23,9 @@ public:
     void read(size_t first, ImagesView<float> images) const override {
         std::copy_n(view().image(first), images.size(), images.data);
     }
-    void read_line(size_t index, int y, float* pixels) const override {
-        std::copy_n(view().image(index) + static_cast<size_t>(y) * shape_.width, shape_.width, pixels);
+    void read_lines(size_t index, int y, int lines, float* pixels) const override {
+        std::copy_n(view().image(index) + static_cast<size_t>(y) * shape_.width, Shape{shape_.width, lines}.pixels(),
+                    pixels);
     }
 
 private:

@@ -23,6 +23,9 @@ Pose to_2d_convention(const Pose& pose);
 using Rotation = std::array<std::array<double, 3>, 3>;
 Rotation euler_matrix(Direction direction, double psi_degrees);
 
+using ViewAxis = std::array<double, 3>;
+inline ViewAxis axis_of(Direction direction) { return euler_matrix(direction, 0)[2]; }
+
 /// The angle of the smallest turn of the molecule that takes one view to the other.
 double degrees_between(const View& first, const View& second);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,11 @@ std::string lower_case(std::string_view text);
 /// The pieces between any of the `separators`, without the empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators = " \t");
 std::string joined(const std::vector<std::string>& pieces, std::string_view separator = ", ");
+
+template <typename Words = std::initializer_list<std::string_view>>
+bool is_among(std::string_view word, const Words& words) {
+    return std::find(words.begin(), words.end(), word) != words.end();
+}
 
 /// Nothing unless the whole text is one finite number. The locale plays no part.
 std::optional<double> parse_number(std::string_view text);

@@ -48,13 +48,12 @@ struct DoublePrecision {
 
 /// The batch, then z, y and x.
 std::array<fftw_iodim64, 4> axes_of(const FftLayout& layout, size_t count) {
-    Extent from = layout.packed ? layout.spectrum() : layout.real_storage();
-    Extent to = layout.spectrum();
-    if (layout.direction == FftDirection::inverse) std::swap(from, to);
+    const Extent from = layout.input_storage();
+    const Extent to = layout.output_storage();
     return {{{ptrdiff_t(count), ptrdiff_t(from.elements()), ptrdiff_t(to.elements())},
              {layout.size.z, ptrdiff_t(from.x) * from.y, ptrdiff_t(to.x) * to.y},
              {layout.size.y, from.x, to.x},
-             {layout.packed ? from.x : layout.size.x, 1, 1}}};
+             {layout.transformed().x, 1, 1}}};
 }
 
 template <typename Fftw>

@@ -181,7 +181,7 @@ Values direct_turns(Shape shape) {
     const Shape polar = polar_for(shape);
     const auto rings = [&](const Stack& stack, size_t image) {
         return tabulate(polar, 1, [&](size_t, int angle, int radius) {
-            return stack.sample(image, std::polar(1.0 * radius, 2 * std::numbers::pi * angle / angles));
+            return stack.sample(image, polar_point(polar, angle, radius));
         });
     };
     Values values;

@@ -33,10 +33,6 @@ Point origin_of(Point moved, const Transform& by) {
     return Point(by.yy * x - by.xy * y, by.xx * y - by.yx * x) / (double{by.xx} * by.yy - double{by.xy} * by.yx);
 }
 
-Point centred(Shape shape, int x, int y) { return {1.0 * (x - (shape.width >> 1)), 1.0 * (y - (shape.height >> 1))}; }
-Point polar_point(Shape polar, int angle, int radius) {
-    return std::polar(1.0 * radius, 2 * std::numbers::pi * angle / polar.width);
-}
 Shape polar_for(Shape shape) { return {shape.width % 2 == 0 ? 360 : 101, shape.height / 2 + 2}; }
 
 /// For each shape, the operation without and with its option.
@@ -79,7 +75,8 @@ Trials apply_transform_trials() {
         const Shape shape = images.shape;
         const auto exact = [=] {
             return tabulate(shape, transforms().size(), [&](size_t i, int x, int y) {
-                return images.sample(i % images.count(), origin_of(centred(shape, x, y), transforms()[i]), mirrored);
+                return images.sample(i % images.count(), origin_of(from_centre(shape, x, y), transforms()[i]),
+                                     mirrored);
             });
         };
         const auto run = [=](Backend& backend) {
@@ -145,7 +142,7 @@ Trials transform_and_mask_trials() {
         const Stack mask = Stack::disc({images.shape.height + 9, images.shape.height + 4});
         const auto exact = [=] {
             return with_squares(weighted_samples(
-                images, mask, [&](int x, int y) { return centred(mask.shape, x, y) * (reversed ? -1.0 : 1.0); }));
+                images, mask, [&](int x, int y) { return from_centre(mask.shape, x, y) * (reversed ? -1.0 : 1.0); }));
         };
         const auto run = [=](Backend& backend) {
             const Images source(backend, images);

@@ -8,10 +8,6 @@
 namespace corral::crosscheck {
 namespace {
 
-std::complex<double> from_centre(Shape shape, int x, int y) {
-    return {static_cast<double>(x - (shape.width >> 1)), static_cast<double>(y - (shape.height >> 1))};
-}
-
 int reflected(int index, int size) {
     while (index < 0 || index >= size) index = index < 0 ? -index : 2 * size - 1 - index;
     return index;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <complex>
+#include <numbers>
 
 #include "backend/buffer.h"
 #include "core/image_view.h"
@@ -11,6 +12,13 @@ namespace corral::crosscheck {
 
 /// Even, odd, prime and rectangular.
 inline constexpr std::array<Shape, 4> shapes{{{32, 32}, {21, 21}, {37, 37}, {70, 25}}};
+
+inline std::complex<double> from_centre(Shape shape, int x, int y) {
+    return {static_cast<double>(x - (shape.width >> 1)), static_cast<double>(y - (shape.height >> 1))};
+}
+inline std::complex<double> polar_point(Shape polar, int angle, int radius) {
+    return std::polar(1.0 * radius, 2 * std::numbers::pi * angle / polar.width);
+}
 
 /// `value(image, x, y)` for every pixel of a batch.
 Values tabulate(Shape shape, size_t count, const std::function<double(size_t, int, int)>& value);

@@ -103,7 +103,9 @@ public:
         for (size_t i = 0; i < images.count; i += run) read_block(first + i, run, 0, shape().height, images.image(i));
     }
 
-    void read_line(size_t index, int y, float* pixels) const override { read_block(index, 1, y, 1, pixels); }
+    void read_lines(size_t index, int y, int lines, float* pixels) const override {
+        read_block(index, 1, y, lines, pixels);
+    }
 
 private:
     struct Open {

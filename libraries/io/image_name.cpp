@@ -15,10 +15,6 @@ namespace {
 
 constexpr size_t none = std::string_view::npos;
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-    return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 // Paths may hold # and : too, so these count only in the last part of a name and before what could follow them.
 std::string_view after_last(std::string_view name, char mark) {
     const size_t at = name.rfind(mark);

@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "core/text.h"
 #include "io/file.h"
 #include "io/table_file.h"
 
@@ -58,8 +59,7 @@ void ImageSet::read_metadata(const std::string& block, const std::string& path) 
     if (!column)
         throw InputError(fmt::format("{}: lists no images: it has no column named image or rlnImageName", path));
     image_column_ = *column;
-    const std::vector<std::string> blocks = file.block_names();
-    if (std::find(blocks.begin(), blocks.end(), "optics") != blocks.end()) optics_ = file.block("optics");
+    if (is_among("optics", file.block_names())) optics_ = file.block("optics");
 }
 
 void ImageSet::list_stack(const std::string& name) {
@@ -117,11 +117,13 @@ std::vector<ImageSet::NamedStack> ImageSet::list_entries() {
 
 void ImageSet::open_stacks(const std::vector<NamedStack>& names) {
     stacks_.resize(names.size());
-    parallel_ranges(names.size(), 32, [&](size_t first, size_t last) {
-        for (size_t i = first; i < last; ++i)
+    parallel_for(
+        names.size(),
+        [&](size_t i) {
             stacks_[i] =
                 at_row(table(), names[i].first_row, [&] { return open_stack(located(names[i].name, table())); });
-    });
+        },
+        32);
     for (size_t i = 1; i < names.size(); ++i)
         if (stacks_[i]->shape() != shape())
             throw InputError(fmt::format("{}: the images of {} are {}, but those of {} are {}",
@@ -175,10 +177,6 @@ void ImageSet::read(size_t first, ImagesView<float> images) const {
             ++run;
         stacks_[start->stack]->read(start->position, images.slice(done, run));
     }
-}
-
-void ImageSet::read_line(size_t index, int y, float* pixels) const {
-    stack(index).read_line(position(index), y, pixels);
 }
 
 void ImageSet::read_lines(size_t index, int y, int lines, float* pixels) const {

@@ -28,7 +28,6 @@ public:
     Shape shape() const override { return stacks_.front()->shape(); }
     std::string name(size_t index) const override { return std::string(table().text(row(index), image_column_)); }
     void read(size_t first, ImagesView<float> images) const override;
-    void read_line(size_t index, int y, float* pixels) const override;
     void read_lines(size_t index, int y, int lines, float* pixels) const override;
 
     /// With its disabled rows. A bare stack has one too, of `image` and `enabled`.

@@ -138,9 +138,8 @@ std::vector<float> read_pixel_sizes(const ImageSet& images, std::optional<double
         return images.stack(i).pixel_angstrom().value_or(0);
     };
     std::vector<float> sizes(images.size());
-    parallel_ranges(images.size(), rows_per_task, [&](size_t first, size_t last) {
-        for (size_t i = first; i < last; ++i) sizes[i] = static_cast<float>(size_of(i));
-    });
+    parallel_for(
+        images.size(), [&](size_t i) { sizes[i] = static_cast<float>(size_of(i)); }, rows_per_task);
     if (!std::all_of(sizes.begin(), sizes.end(), [](float size) { return size > 0 && std::isfinite(size); }))
         sizes.clear();
     return sizes;
@@ -150,7 +149,7 @@ bool has_ctfs(const ImageSet& images) {
     return find_any(images, {"ctfDefocusU", "rlnDefocusU", "ctfModel"}).has_value();
 }
 
-std::vector<Ctf> read_ctfs(const ImageSet& images, std::optional<double> stated_pixel_angstrom) {
+std::vector<Ctf> read_ctfs(const ImageSet& images, std::span<const float> pixel_sizes) {
     if (!has_ctfs(images)) return {};
     const bool from_models = !find_any(images, {"ctfDefocusU", "rlnDefocusU"});
     // A file that has both packages' columns was last edited by the package that it names its images for.
@@ -158,9 +157,8 @@ std::vector<Ctf> read_ctfs(const ImageSet& images, std::optional<double> stated_
     std::vector<Ctf> ctfs = from_models ? ctfs_from_models(images, *images.table().find("ctfModel"))
                                         : ctfs_from_columns(images, from_relion);
     // A model's own pixel size is its micrograph's, so that it counts only when nothing is known of the particles'.
-    const std::vector<float> sizes = read_pixel_sizes(images, stated_pixel_angstrom);
     for (size_t i = 0; i < ctfs.size(); ++i) {
-        if (!sizes.empty()) ctfs[i].pixel_angstrom = sizes[i];
+        if (!pixel_sizes.empty()) ctfs[i].pixel_angstrom = pixel_sizes[i];
         check_ctf(ctfs[i], images, i);
     }
     return ctfs;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/ctf.h"
@@ -16,7 +17,10 @@ std::vector<float> read_pixel_sizes(const ImageSet& images, std::optional<double
 /// Whether the rows have a defocus, or name a file that does.
 bool has_ctfs(const ImageSet& images);
 /// Empty if the rows have none. Throws InputError if they do but the pixel size is unknown.
-std::vector<Ctf> read_ctfs(const ImageSet& images, std::optional<double> stated_pixel_angstrom = {});
+std::vector<Ctf> read_ctfs(const ImageSet& images, std::span<const float> pixel_sizes);
+inline std::vector<Ctf> read_ctfs(const ImageSet& images) {
+    return has_ctfs(images) ? read_ctfs(images, read_pixel_sizes(images)) : std::vector<Ctf>{};
+}
 
 /// Zeros where the table has no angles.
 std::vector<Direction> read_directions(const ImageSet& references);

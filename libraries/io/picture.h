@@ -37,7 +37,6 @@ public:
     virtual Picture decode(size_t index) const = 0;
 
     void read(size_t first, ImagesView<float> images) const final;
-    void read_line(size_t index, int y, float* pixels) const final { read_lines(index, y, 1, pixels); }
     void read_lines(size_t index, int y, int lines, float* pixels) const final;
 };
 

@@ -49,9 +49,9 @@ public:
             read_pixels(*file, layout_.offset_of(first + i), run * shape().pixels(), images.image(i));
     }
 
-    void read_line(size_t index, int y, float* pixels) const override {
+    void read_lines(size_t index, int y, int lines, float* pixels) const override {
         const uint64_t offset = layout_.offset_of(index) + y * stored_bytes(layout_.type, shape().width);
-        read_pixels(*file_.get<File>(), offset, shape().width, pixels);
+        read_pixels(*file_.get<File>(), offset, Shape{shape().width, lines}.pixels(), pixels);
     }
 
 private:

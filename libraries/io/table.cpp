@@ -91,9 +91,8 @@ Table::Table(TableText source, std::string name, std::vector<std::string> labels
         if (lines_[row].size() > limits::line_bytes || lines_[row].size() + 1 < 2 * labels_.size()) refuse_row(row);
 
     cell_starts_.resize(size() * labels_.size());
-    parallel_ranges(size(), 8192, [this](size_t first, size_t last) {
-        for (size_t row = first; row < last; ++row) index_row(row);
-    });
+    parallel_for(
+        size(), [this](size_t row) { index_row(row); }, 8192);
 }
 
 Table Table::generate(std::string file, std::string name, std::vector<std::string> labels, std::string rows) {

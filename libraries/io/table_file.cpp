@@ -187,9 +187,7 @@ std::optional<Table> TableFile::block_with(const std::vector<std::string_view>& 
 }
 
 bool is_table_file(const std::string& path) {
-    const std::string extension = extension_of(path);
-    for (const std::string_view known : {"xmd", "star", "doc", "sel", "ctfdat", "ctfparam", "pos"})
-        if (extension == known) return true;
+    if (is_among(extension_of(path), {"xmd", "star", "doc", "sel", "ctfdat", "ctfparam", "pos"})) return true;
     if (!file_exists(path)) return false;
     const std::string head = head_of(File::open(path));
     return head.find(xmipp_mark) < head.find('\n');

@@ -26,8 +26,7 @@ void write_aligned_images(Backend& backend, const ImageSource& particles, const 
         std::vector<Transform> aligning(images.count);
         for (size_t i = 0; i < images.count; ++i) {
             aligning[i] = aligning_transform(alignment.of(first + i).front().pose);
-            if (std::ranges::binary_search(alignment.unusable_particles, first + i))
-                std::fill_n(images.image(i), shape.pixels(), 0.0F);
+            if (!alignment.is_usable(first + i)) std::fill_n(images.image(i), shape.pixels(), 0.0F);
         }
         original.upload({images.data, images.size()});
         transforms.upload(aligning);

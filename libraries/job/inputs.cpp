@@ -31,7 +31,7 @@ Inputs::Inputs(const std::string& particles_name, const std::string& references_
     // Xmipp only copies these columns, so a table that it accepts must not fail here unless the CTF is asked for.
     try {
         pixel_sizes = io::read_pixel_sizes(particles, stated_pixel_angstrom);
-        ctfs = io::read_ctfs(particles, stated_pixel_angstrom);
+        ctfs = io::read_ctfs(particles, pixel_sizes);
         if (pixel_sizes.empty())
             for (const Ctf& ctf : ctfs) pixel_sizes.push_back(ctf.pixel_angstrom);
     } catch (const InputError& error) {

@@ -13,7 +13,7 @@ namespace corral::job {
 std::vector<std::vector<size_t>> members_of_classes(const Alignment& alignment, size_t references) {
     std::vector<std::vector<size_t>> members(references);
     for (size_t i = 0; i < alignment.matches.size(); ++i)
-        if (!std::ranges::binary_search(alignment.unusable_particles, i / alignment.matches_per_particle))
+        if (alignment.is_usable(i / alignment.matches_per_particle))
             members[alignment.matches[i].reference].push_back(i);
     return members;
 }
@@ -26,10 +26,8 @@ MatchTable::MatchTable(const Inputs& inputs, const Alignment& alignment, io::Dia
       adds_image_index_(!inputs.particles.table().find("imageIndex")),
       class_offset_(std::max<int64_t>(0, 1 - std::ranges::min(inputs.reference_numbers))),
       optics_pixel_(inputs.particles.optics() ? inputs.particles.find("rlnImagePixelSize") : std::nullopt),
-      usable_(inputs.particles.size(), true),
       particle_columns_(inputs, dialect, match_labels(), alignment.calibration.ctf == CtfState::flipped),
       labels_(particle_columns_.labels()) {
-    for (const size_t particle : alignment.unusable_particles) usable_[particle] = false;
     std::ranges::copy(match_labels(), std::back_inserter(labels_));
 }
 
@@ -49,7 +47,7 @@ void MatchTable::write_xmipp_pose(size_t particle, const Match& match, io::RowTe
     const Direction direction = inputs_.directions[match.reference];
     const Pose pose = convention_ == PoseConvention::in_plane ? to_2d_convention(match.pose) : match.pose;
     if (adds_image_index_) text.integer(static_cast<int64_t>(particle));
-    text.integer(usable_[particle] ? 1 : -1);
+    text.integer(alignment_.is_usable(particle) ? 1 : -1);
     text.number(direction.rot_degrees);
     text.number(direction.tilt_degrees);
     for (const float value : {pose.psi_degrees, pose.shift_x, pose.shift_y}) text.number(value);
@@ -77,7 +75,7 @@ void MatchTable::write_rows(io::TableWriter& writer, const std::string& block, s
         for (size_t row = first; row < last; ++row) {
             const size_t position = match_at(row);
             const size_t particle = position / alignment_.matches_per_particle;
-            if (relion && !usable_[particle]) continue;
+            if (relion && !alignment_.is_usable(particle)) continue;
             if (std::exchange(formatted, particle) != particle) {
                 own_cells.clear();
                 particle_columns_.write(particle, own_cells);

@@ -38,7 +38,6 @@ private:
     bool adds_image_index_;
     int64_t class_offset_;  ///< RELION counts classes from 1, and Xmipp's galleries from 0
     std::optional<io::ImageSet::Field> optics_pixel_;
-    std::vector<bool> usable_;
     ParticleColumns particle_columns_;
     std::vector<std::string> labels_;
 };

@@ -5,6 +5,7 @@
 #include <map>
 #include <numbers>
 
+#include "core/text.h"
 #include "io/labels.h"
 
 namespace corral::job {
@@ -43,10 +44,6 @@ struct Synonym {
 };
 constexpr std::array synonyms{Synonym{"micrograph", "rlnMicrographName"}, Synonym{"xcoor", "rlnCoordinateX"},
                               Synonym{"ycoor", "rlnCoordinateY"}};
-
-bool is_among(std::string_view label, const auto& labels) {
-    return std::find(labels.begin(), labels.end(), label) != labels.end();
-}
 
 Ctf microscope_of(const Inputs& inputs, size_t particle) {
     if (!inputs.ctfs.empty()) return inputs.ctfs[particle];

@@ -31,7 +31,7 @@ public:
     Report(const Inputs& inputs, const Alignment& alignment)
         : inputs_(inputs), alignment_(alignment), shape_(inputs.particles.shape()), counts_(inputs.references.size()) {
         for (size_t particle = 0; particle < inputs.particles.size(); ++particle) {
-            if (std::ranges::binary_search(alignment.unusable_particles, particle)) continue;
+            if (!alignment.is_usable(particle)) continue;
             usable_.push_back(particle);
             ++counts_[best(particle).reference];
         }

@@ -92,7 +92,7 @@ std::string coverage_map(std::span<const Direction> directions, std::span<const 
         fmt::format(R"(<ellipse class="axis" cx="{}" cy="{}" rx="{}" ry="{}"/>)", width / 2, height / 2, across, up);
     for (size_t i = 0; i < directions.size(); ++i) {
         if (counts[i] == 0) continue;
-        const auto [x, y, z] = euler_matrix(directions[i], 0)[2];
+        const auto [x, y, z] = axis_of(directions[i]);
         const double half_longitude = std::atan2(y, x) / 2;
         const double cos_latitude = std::hypot(x, y);
         const double scale = 1 / std::sqrt(1 + cos_latitude * std::cos(half_longitude));

@@ -28,12 +28,8 @@ std::vector<Direction> spiral(size_t count, double lowest) {
     return directions;
 }
 
-using Axis = std::array<double, 3>;
-
-Axis axis_of(Direction direction) { return euler_matrix(direction, 0)[2]; }
-
-size_t nearest(const std::vector<Axis>& axes, const Axis& wanted) {
-    const auto closeness = [&](const Axis& axis) {
+size_t nearest(const std::vector<ViewAxis>& axes, const ViewAxis& wanted) {
+    const auto closeness = [&](const ViewAxis& axis) {
         return std::inner_product(axis.begin(), axis.end(), wanted.begin(), 0.0);
     };
     return std::ranges::max_element(axes, {}, closeness) - axes.begin();
@@ -143,7 +139,7 @@ DataSet::DataSet(const Settings& chosen)
     // The flipped views of a hemisphere are the views of the other one.
     const double lowest = settings.mirrors ? 0 : -1;
     directions = spiral(settings.references, lowest);
-    std::vector<Axis> axes(directions.size());
+    std::vector<ViewAxis> axes(directions.size());
     std::ranges::transform(directions, axes.begin(), axis_of);
 
     Random poses(settings.seed, 1);
@@ -156,19 +152,23 @@ DataSet::DataSet(const Settings& chosen)
         if (settings.ctf) ctfs.push_back(random_ctf(settings, optics));
     }
 
-    parallel_ranges(references.size(), images_per_task, [&](size_t first, size_t last) {
-        for (size_t i = first; i < last; ++i) molecule.project({directions[i], {}}, references.view().slice(i, 1));
-    });
-    parallel_ranges(particles.size(), images_per_task, [&](size_t first, size_t last) {
-        for (size_t i = first; i < last; ++i) molecule.project(truth[i], particles.view().slice(i, 1));
-    });
+    parallel_for(
+        references.size(),
+        [&](size_t i) {
+            molecule.project({directions[i], {}}, references.view().slice(i, 1));
+        },
+        images_per_task);
+    parallel_for(
+        particles.size(), [&](size_t i) { molecule.project(truth[i], particles.view().slice(i, 1)); }, images_per_task);
     if (settings.ctf) apply_ctfs(particles.view(), ctfs, settings.phase_flipped);
     if (!settings.snr) return;
-    parallel_ranges(particles.size(), images_per_task, [&](size_t first, size_t last) {
-        for (size_t i = first; i < last; ++i)
+    parallel_for(
+        particles.size(),
+        [&](size_t i) {
             add_noise({particles.view().image(i), settings.shape.pixels()}, *settings.snr,
                       Random(settings.seed, 3 + i));
-    });
+        },
+        images_per_task);
 }
 
 bool DataSet::is_correct(size_t particle, const View& found, double degrees, double pixels) const {

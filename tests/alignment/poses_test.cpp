@@ -45,9 +45,7 @@ TEST_P(PlantedPoses, AreFoundInBoxesOfAnyShape) {
 TEST_P(PlantedPoses, AreFoundForAnySizesAndSeed) {
     expect_property(
         [&] {
-            const auto any = [](int least, int most) {
-                return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
-            };
+            const auto any = [](int least, int most) { return any_within(least, most + 1); };
             const bool mirrors = any(0, 1) == 1;
             const DataSet data({.shape = {any(32, 70), any(32, 70)},
                                 .particles = static_cast<size_t>(any(1, 9)),

@@ -22,13 +22,13 @@ ON_BOTH_BACKENDS(Correlation);
 
 TEST_P(Correlation, AConvolutionOfImpulsesIsAnImpulseAtTheSumOfTheirPlaces) {
     const auto property = [&] {
-        const auto within = [](int least, int end) { return *rc::gen::resize(100, rc::gen::inRange(least, end)); };
-        const Shape shape{within(2, 90), within(2, 90)};
-        const Shape lags{2 * within(0, (shape.width + 1) / 2) + 1, 2 * within(0, (shape.height + 1) / 2) + 1};
-        const int lag_x = within(-lags.width / 2, lags.width / 2 + 1);
-        const int lag_y = within(-lags.height / 2, lags.height / 2 + 1);
-        const int x = within(0, shape.width);
-        const int y = within(0, shape.height);
+        const Shape shape{testing::any_within(2, 90), testing::any_within(2, 90)};
+        const Shape lags{2 * testing::any_within(0, (shape.width + 1) / 2) + 1,
+                         2 * testing::any_within(0, (shape.height + 1) / 2) + 1};
+        const int lag_x = testing::any_within(-lags.width / 2, lags.width / 2 + 1);
+        const int lag_y = testing::any_within(-lags.height / 2, lags.height / 2 + 1);
+        const int x = testing::any_within(0, shape.width);
+        const int y = testing::any_within(0, shape.height);
         const auto impulse = [](Shape sides, int u, int v) {
             return crosscheck::tabulate(sides, 1, [&](size_t, int i, int j) {
                 return (i - u) % sides.width == 0 && (j - v) % sides.height == 0 ? 1 : 0;
@@ -71,11 +71,10 @@ TEST_P(Correlation, OnePlanServesLongAndShortBatchesInTurn) {
 
 TEST_P(Correlation, AChainUndoesTheKindOfMoveThatItStartsWith) {
     const auto property = [&](bool turned) {
-        const auto within = [](int least, int end) { return *rc::gen::resize(100, rc::gen::inRange(least, end)); };
-        const Shape shape{within(36, 50), within(36, 50)};
-        const int degrees = turned ? within(-179, 181) : 0;
-        const int dx = turned ? 0 : within(-3, 4);
-        const int dy = turned ? 0 : within(-3, 4);
+        const Shape shape{testing::any_within(36, 50), testing::any_within(36, 50)};
+        const int degrees = turned ? testing::any_within(-179, 181) : 0;
+        const int dx = turned ? 0 : testing::any_within(-3, 4);
+        const int dy = turned ? 0 : testing::any_within(-3, 4);
         const iterative::Geometry geometry(14, 5);
         const OnDevice<float> reference(backend(), Stack::samples(shape, 0));
         const OnDevice<float> particle(backend(), Stack::samples(shape, 0, degrees, dx, dy));

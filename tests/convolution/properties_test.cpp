@@ -11,7 +11,7 @@ using namespace corral::testing;
 class ConvolutionProperty : public BackendTest {};
 ON_BOTH_BACKENDS(ConvolutionProperty);
 
-int any_below(int limit) { return *rc::gen::resize(100, rc::gen::inRange(0, limit)); }
+int any_below(int limit) { return testing::any_within(0, limit); }
 Shape any_shape(int longest) { return {1 + any_below(longest), 1 + any_below(longest)}; }
 
 TEST_P(ConvolutionProperty, EveryAlgorithmGivesTheDefiningSum) {

@@ -7,6 +7,9 @@
 
 namespace corral::testing {
 
+/// From `least` to just below `end`, over the whole range from the first case on.
+inline int any_within(int least, int end) { return *rc::gen::resize(100, rc::gen::inRange(least, end)); }
+
 /// Checks a RapidCheck property on the same cases in every run.
 template <typename Property>
 void expect_property(const Property& property, int cases = 200) {

@@ -121,7 +121,7 @@ TEST_P(Tracking, RecoversAnyAffineMotionWithinReach) {
     expect_property(
         [&] {
             const auto within = [](float limit) {
-                return limit * static_cast<float>(*rc::gen::resize(100, rc::gen::inRange(-999, 1000))) / 1000;
+                return limit * static_cast<float>(testing::any_within(-999, 1000)) / 1000;
             };
             const Motion motion{{within(9), within(9)}, {within(0.03), within(0.03), within(0.03), within(0.03)}};
             const auto tracks = track_pair(backend(), {}, base, draw(motion));

@@ -20,7 +20,7 @@ struct Refine {
     int per_particle;
 
     /// With the model m = c h r / sqrt(v) and the centred, whitened particle g: z = overlap / sqrt(power).
-    /// The three unknowns are psi and the shift in radians per cycle; `d` is the model's derivative by psi.
+    /// The three unknowns are psi and the shift in radians per cycle.
     struct Fit {
         float overlap, power;
         float overlap_psi, overlap_x, overlap_y;  ///< derivatives
