@@ -3,6 +3,7 @@
 #include "backend/correlation_kernels.h"
 #include "cuda/check.h"
 #include "cuda/fused_convolution.h"
+#include "cuda/warp.cuh"
 
 namespace corral::cuda {
 namespace {
@@ -25,14 +26,14 @@ struct Item {
 };
 
 /// One block across for each pair.
-__global__ void multiply_spectra(SpectrumPairs pairs, float scale, Phasor* __restrict__ products) {
+__global__ void multiply_spectra(SpectrumPairs pairs, float scale, Complex* __restrict__ products) {
     const size_t size = pairs.shape().pixels();
-    const Phasor* __restrict__ first = pairs.first.of(pairs.begin + blockIdx.x);
-    const Phasor* __restrict__ second = pairs.second.of(pairs.begin + blockIdx.x);
+    const Complex* __restrict__ first = pairs.first.of(pairs.begin + blockIdx.x);
+    const Complex* __restrict__ second = pairs.second.of(pairs.begin + blockIdx.x);
     products += blockIdx.x * size;
 #pragma unroll 4
     for (size_t i = blockIdx.y * block_threads + threadIdx.x; i < size; i += gridDim.y * block_threads)
-        products[i] = first[i] * scale * second[i];
+        products[i] = scale * first[i] * second[i];
 }
 
 __global__ void keep_nearest_lags(ImagesView<const float> whole, ImagesView<float> nearest) {
@@ -44,37 +45,32 @@ __global__ void keep_nearest_lags(ImagesView<const float> whole, ImagesView<floa
     nearest.data[item.index] = whole.image(item.array)[row * whole.shape.width + column];
 }
 
-__global__ void sum_rows(SpectrumPairs pairs, const Phasor* weights, Phasor* sums) {
+__global__ void sum_rows(SpectrumPairs pairs, const Complex* weights, Complex* sums) {
     const auto [width, height] = pairs.shape();
     const Item item(width);
     if (item.array >= pairs.count) return;
-    const Phasor* first = pairs.first.of(pairs.begin + item.array) + item.within;
-    const Phasor* second = pairs.second.of(pairs.begin + item.array) + item.within;
-    Phasor sum;
+    const Complex* first = pairs.first.of(pairs.begin + item.array) + item.within;
+    const Complex* second = pairs.second.of(pairs.begin + item.array) + item.within;
+    Complex sum{};
 #pragma unroll 8
     for (int y = 0; y < height; ++y) sum = sum + first[y * width] * weights[y] * second[y * width];
     sums[item.index] = sum;
 }
 
 __device__ Move best_in_warp(Move move) {
-    for (int lanes = warpSize / 2; lanes > 0; lanes /= 2) {
-        const Move other{__shfl_xor_sync(~0U, move.score, lanes), __shfl_xor_sync(~0U, move.distance, lanes),
-                         __shfl_xor_sync(~0U, move.index, lanes)};
-        if (other.beats(move)) move = other;
-    }
-    return move;
+    return across_warp(move, [](Move own, Move other) { return other.beats(own) ? other : own; });
 }
 
 /// One block for each pair.
 template <typename Moves>
 __global__ void search_moves(Moves moves, Registration registration) {
-    constexpr int warps = search_threads / 32;
+    constexpr int warps = search_threads / warp_size;
     __shared__ int3 leaders[warps];
     const Move leader = best_in_warp(best_move(moves, blockIdx.x, registration, threadIdx.x, search_threads));
-    if (threadIdx.x % warpSize == 0)
-        leaders[threadIdx.x / warpSize] = {__float_as_int(leader.score), leader.distance, leader.index};
+    if (threadIdx.x % warp_size == 0)
+        leaders[threadIdx.x / warp_size] = {__float_as_int(leader.score), leader.distance, leader.index};
     __syncthreads();
-    if (threadIdx.x >= warpSize) return;
+    if (threadIdx.x >= warp_size) return;
     const int3 own = leaders[threadIdx.x % warps];
     const Move best = best_in_warp({__int_as_float(own.x), own.y, own.z});
     if (threadIdx.x == 0) make_move(moves, blockIdx.x, best, registration);
@@ -92,7 +88,7 @@ public:
     // Enough to hide the launches.
     size_t chunk_bytes() const override { return size_t{256} << 20; }
 
-    void multiply(const SpectrumPairs& pairs, float scale, Phasor* products) override {
+    void multiply(const SpectrumPairs& pairs, float scale, Complex* products) override {
         constexpr unsigned values_per_thread = 8;
         const dim3 grid(pairs.count,
                         std::min(divide_rounding_up(blocks_for(pairs.shape().pixels()), values_per_thread), 1024U));
@@ -105,7 +101,7 @@ public:
         check_launch("cropping convolutions");
     }
 
-    void sum_product_rows(const SpectrumPairs& pairs, const Phasor* weights, Phasor* sums) override {
+    void sum_product_rows(const SpectrumPairs& pairs, const Complex* weights, Complex* sums) override {
         const size_t columns = static_cast<size_t>(pairs.count) * pairs.shape().width;
         sum_rows<<<blocks_for(columns), block_threads, 0, backend_.stream()>>>(pairs, weights, sums);
         check_launch("summing rings");

@@ -6,6 +6,7 @@
 #include "backend/image_kernels.h"
 #include "cuda/check.h"
 #include "cuda/cuda_backend.h"
+#include "cuda/warp.cuh"
 
 namespace corral::cuda {
 namespace {
@@ -19,15 +20,6 @@ constexpr int blocks_at_once = 4;  // Turing has room for 1,024 threads
 #else
 constexpr int blocks_at_once = 6;
 #endif
-
-__device__ int warp_minimum(int value) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_min_sync(~0U, value);
-#else
-    for (int distance = 16; distance > 0; distance /= 2) value = min(value, __shfl_xor_sync(~0U, value, distance));
-    return value;
-#endif
-}
 
 /// One axis of the endless image, folded onto the pixels that exist, so that sampling needs no branches.
 template <Edges edges>

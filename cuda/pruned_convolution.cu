@@ -8,6 +8,7 @@
 
 #include "cuda/check.h"
 #include "cuda/fused_convolution.h"
+#include "cuda/warp.cuh"
 
 namespace corral::cuda {
 namespace {
@@ -16,12 +17,11 @@ constexpr int lags_per_thread = 10;
 constexpr int most_lag_groups = 6;
 constexpr int rows_per_warp = 2;
 constexpr int block_threads = 128;
-constexpr int warp_lanes = 32;
 
 /// Down one column, at one lag l: the values at +l and -l are cosines + i sines and cosines - i sines.
 struct alignas(16) ColumnSums {
-    Phasor cosines;
-    Phasor sines;
+    Complex cosines;
+    Complex sines;
 };
 
 /// Group g has the lags of its own parity among twenty.
@@ -36,23 +36,23 @@ constexpr int factor_pairs = lags_per_thread / 2;
 /// A block takes 32 columns, with a warp for each group of lags. The warps share out the loading and multiplying of a
 /// few rows, and load the next ones while each adds these to its own sums.
 template <int groups>
-__global__ void __launch_bounds__(groups* warp_lanes)
+__global__ void __launch_bounds__(groups* warp_size)
     sum_columns(SpectrumPairs pairs, const FactorPair* __restrict__ factors, int lags, ColumnSums* __restrict__ sums) {
     constexpr int chunk = groups * rows_per_warp;
-    __shared__ float4 folded[2][chunk][2][warp_lanes];
+    __shared__ float4 folded[2][chunk][2][warp_size];
     __shared__ FactorPair chunk_factors[2][chunk][groups * factor_pairs];
     const auto [width, height] = pairs.shape();
     const int lane = threadIdx.x;
     const int group = threadIdx.y;
     const size_t columns = static_cast<size_t>(pairs.count) * width;
-    const size_t column = min(static_cast<size_t>(blockIdx.x) * warp_lanes + lane, columns - 1);
+    const size_t column = min(static_cast<size_t>(blockIdx.x) * warp_size + lane, columns - 1);
     const size_t pair = column / width;
     const int x = column - pair * width;
-    const Phasor* __restrict__ first = pairs.first.of(pairs.begin + pair) + x;
-    const Phasor* __restrict__ second = pairs.second.of(pairs.begin + pair) + x;
+    const Complex* __restrict__ first = pairs.first.of(pairs.begin + pair) + x;
+    const Complex* __restrict__ second = pairs.second.of(pairs.begin + pair) + x;
     const int last = height / 4;
 
-    Phasor a[rows_per_warp][4], b[rows_per_warp][4];
+    Complex a[rows_per_warp][4], b[rows_per_warp][4];
     FactorPair factor[rows_per_warp];
     const auto load = [&](int start) {
 #pragma unroll
@@ -69,15 +69,15 @@ __global__ void __launch_bounds__(groups* warp_lanes)
         }
     };
 
-    ColumnSums total[lags_per_thread];
+    ColumnSums total[lags_per_thread]{};
     load(0);
     for (int start = 0, turn = 0; start <= last; start += chunk, turn ^= 1) {
 #pragma unroll
         for (int i = 0; i < rows_per_warp; ++i) {
-            const Phasor products[] = {a[i][0] * b[i][0], a[i][1] * b[i][1], a[i][2] * b[i][2], a[i][3] * b[i][3]};
-            const Phasor even = products[0] + products[1], far_even = products[2] + products[3];
-            const Phasor odd = products[0] - products[1], far_odd = products[2] - products[3];
-            const auto packed = [](Phasor one, Phasor other) { return float4{one.re, one.im, other.re, other.im}; };
+            const Complex products[] = {a[i][0] * b[i][0], a[i][1] * b[i][1], a[i][2] * b[i][2], a[i][3] * b[i][3]};
+            const Complex even = products[0] + products[1], far_even = products[2] + products[3];
+            const Complex odd = products[0] - products[1], far_odd = products[2] - products[3];
+            const auto packed = [](Complex one, Complex other) { return float4{one.re, one.im, other.re, other.im}; };
             const int row = group * rows_per_warp + i;
             folded[turn][row][0][lane] = packed(even + far_even, odd - far_odd);
             folded[turn][row][1][lane] = packed(even - far_even, odd + far_odd);
@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(groups* warp_lanes)
         for (int row = 0; row < chunk; ++row) {
             const float4 value = folded[turn][row][group % 2][lane];
             const auto add = [&](ColumnSums& sum, float cosine, float sine) {
-                sum = {sum.cosines + Phasor{value.x, value.y} * cosine, sum.sines + Phasor{value.z, value.w} * sine};
+                sum = {sum.cosines + cosine * Complex{value.x, value.y}, sum.sines + sine * Complex{value.z, value.w}};
             };
 #pragma unroll
             for (int i = 0; i < factor_pairs; ++i) {
@@ -99,14 +99,14 @@ __global__ void __launch_bounds__(groups* warp_lanes)
             }
         }
     }
-    if (static_cast<size_t>(blockIdx.x) * warp_lanes + lane >= columns) return;
+    if (static_cast<size_t>(blockIdx.x) * warp_size + lane >= columns) return;
 #pragma unroll
     for (int i = 0; i < lags_per_thread; ++i)
         if (const int lag = lag_of(group, i); lag < lags) sums[(pair * lags + lag) * width + x] = total[i];
 }
 
 /// A thread makes the four results at (+-x, +-y).
-__global__ void sum_across(const ColumnSums* __restrict__ sums, int frequencies, const Phasor* __restrict__ factors,
+__global__ void sum_across(const ColumnSums* __restrict__ sums, int frequencies, const Complex* __restrict__ factors,
                            ImagesView<float> results) {
     const auto [width, height] = results.shape;
     const int lags_x = width / 2 + 1;
@@ -121,7 +121,7 @@ __global__ void sum_across(const ColumnSums* __restrict__ sums, int frequencies,
 #pragma unroll 4
     for (int k = 0; k < frequencies; ++k) {
         const ColumnSums column = sums[row * frequencies + k];
-        const Phasor factor = factors[k * lags_x + x];
+        const Complex factor = factors[k * lags_x + x];
         even += column.cosines.re * factor.re;
         odd_in_x -= column.cosines.im * factor.im;
         odd_in_y -= column.sines.im * factor.re;
@@ -134,7 +134,7 @@ __global__ void sum_across(const ColumnSums* __restrict__ sums, int frequencies,
 }
 
 /// A frequency that stands for `folds` of them counts half where they are not all different.
-Phasor folded_factor(int k, int folds, int lag, int size, double scale) {
+Complex folded_factor(int k, int folds, int lag, int size, double scale) {
     const double angle = 2 * std::numbers::pi * (static_cast<long>(k) * lag % size) / size;
     if (k == 0 || folds * k == size) scale /= 2;
     return {static_cast<float>(scale * std::cos(angle)), static_cast<float>(scale * std::sin(angle))};
@@ -149,17 +149,17 @@ public:
           lags_y_(lags.height / 2 + 1),
           groups_(2 * divide_rounding_up(lags_y_, 2 * lags_per_thread)),
           sums_(backend, batch * lags_y_ * spectrum_shape(shape).width) {
-        std::vector<Phasor> down;
+        std::vector<Complex> down;
         for (int k = 0; k <= shape.height / 4; ++k)
             for (int i = 0; i < groups_ * lags_per_thread; ++i)
                 down.push_back(folded_factor(k, 4, lag_of(i / lags_per_thread, i % lags_per_thread), shape.height,
                                              1.0 / shape.pixels()));
         down.resize(round_up<size_t>(down.size(), groups_ * rows_per_warp * groups_ * lags_per_thread));
-        std::vector<Phasor> across;
+        std::vector<Complex> across;
         for (int k = 0; k < spectrum_shape(shape).width; ++k)
             for (int lag = 0; lag < lags_x_; ++lag) across.push_back(folded_factor(k, 2, lag, shape.width, 2));
-        down_ = Buffer<Phasor>(backend, down);
-        across_ = Buffer<Phasor>(backend, across);
+        down_ = Buffer<Complex>(backend, down);
+        across_ = Buffer<Complex>(backend, across);
     }
 
     void run(const SpectrumPairs& pairs, float* results) override {
@@ -168,7 +168,7 @@ public:
         const int width = pairs.shape().width;
         cudaStream_t stream = backend_.stream();
         auto* kernel = std::array{sum_columns<2>, sum_columns<4>, sum_columns<most_lag_groups>}.at(groups_ / 2 - 1);
-        kernel<<<divide_rounding_up<size_t>(count * width, warp_lanes), dim3(warp_lanes, groups_), 0, stream>>>(
+        kernel<<<divide_rounding_up<size_t>(count * width, warp_size), dim3(warp_size, groups_), 0, stream>>>(
             pairs, reinterpret_cast<const FactorPair*>(down_.data()), lags_y_, sums_.data());
         sum_across<<<blocks_for(count * lags_y_ * lags_x_), block_threads, 0, stream>>>(
             sums_.data(), width, across_.data(), {results, lags_, count});
@@ -182,8 +182,8 @@ private:
     int lags_y_;
     int groups_;
     Buffer<ColumnSums> sums_;
-    Buffer<Phasor> down_;
-    Buffer<Phasor> across_;
+    Buffer<Complex> down_;
+    Buffer<Complex> across_;
 };
 
 }  // namespace

@@ -15,34 +15,16 @@ namespace {
 /// How far the rows trail the columns: enough that they seldom wait, and little enough for the cache.
 constexpr unsigned trailing_threads = 1U << 16U;
 
-/// Times exp(2 pi i steps / 32), for steps below 16 that are known once loops are unrolled.
-__device__ __forceinline__ Phasor turned(Phasor value, int steps) {
-    constexpr float cosines[] = {
-        1, 0.980785280F, 0.923879533F, 0.831469612F, 0.707106781F, 0.555570233F, 0.382683432F, 0.195090322F, 0};
-    if (steps >= 8) {
-        value = {-value.im, value.re};
-        steps -= 8;
-    }
-    return steps == 0 ? value : value * Phasor{cosines[steps], cosines[8 - steps]};
-}
-
-template <int size, int stride = 1>
-__device__ __forceinline__ void invert_in_registers(const Phasor* input, Phasor* output) {
-    if constexpr (size == 1) {
-        output[0] = input[0];
-    } else {
-        invert_in_registers<size / 2, 2 * stride>(input, output);
-        invert_in_registers<size / 2, 2 * stride>(input + stride, output + size / 2);
+/// The inverse transform, without scaling, is the forward one read backwards.
+template <int size>
+__device__ __forceinline__ void invert_in_registers(const Complex* input, Complex* output) {
+    Complex forward[size];
+    transform<size>(input, forward);
 #pragma unroll
-        for (int k = 0; k < size / 2; ++k) {
-            const Phasor odd = turned(output[k + size / 2], k * 32 / size);
-            output[k + size / 2] = output[k] - odd;
-            output[k] = output[k] + odd;
-        }
-    }
+    for (int k = 0; k < size; ++k) output[k] = forward[(size - k) % size];
 }
 
-__device__ __forceinline__ Phasor as_phasor(float2 value) { return {value.x, value.y}; }
+__device__ __forceinline__ Complex as_complex(float2 value) { return {value.x, value.y}; }
 
 /// A team of `members` threads holds one line, and member m its elements m, m + members and so on, `held` in all.
 template <int held, int members>
@@ -57,16 +39,16 @@ struct LineTransform {
     /// Padded so that neither way of interleaving the teams has bank conflicts.
     static constexpr int exchanged_per_team = round_up(held * (members + 1), 32) + members;
 
-    Phasor values[held];
+    Complex values[held];
 
     /// The team swaps values through exchange[0], exchange[stride] and so on.
     template <int stride>
-    __device__ __forceinline__ void invert(int member, const Phasor* twiddles, float* exchange) {
-        Phasor partial[held];
+    __device__ __forceinline__ void invert(int member, const Complex* twiddles, float* exchange) {
+        Complex partial[held];
         invert_in_registers<held>(values, partial);
 #pragma unroll
         for (int k = 1; k < held; ++k) partial[k] = partial[k] * twiddles[k * members + member];
-        const auto transpose = [&](float Phasor::*part) {
+        const auto transpose = [&](float Complex::*part) {
 #pragma unroll
             for (int k = 0; k < held; ++k) exchange[(k * (members + 1) + member) * stride] = partial[k].*part;
             __syncthreads();
@@ -74,12 +56,12 @@ struct LineTransform {
             for (int i = 0; i < held; ++i)
                 partial[i].*part = exchange[((member + i / members * members) * (members + 1) + i % members) * stride];
         };
-        transpose(&Phasor::re);
+        transpose(&Complex::re);
         __syncthreads();
-        transpose(&Phasor::im);
+        transpose(&Complex::im);
 #pragma unroll
         for (int j = 0; j < held / members; ++j) {
-            Phasor done[members];
+            Complex done[members];
             invert_in_registers<members>(partial + j * members, done);
 #pragma unroll
             for (int k = 0; k < members; ++k) values[j + k * (held / members)] = done[k];
@@ -88,33 +70,33 @@ struct LineTransform {
 
     /// Real rows y and y + half will come from one complex line. Its frequencies k and -k are left at position k of
     /// those two rows, and frequency `half` takes the place of -0.
-    __device__ __forceinline__ void columns(const Phasor* __restrict__ first, const Phasor* __restrict__ second,
-                                            int part, const Phasor* twiddles, float* exchange, Phasor* image) {
+    __device__ __forceinline__ void columns(const Complex* __restrict__ first, const Complex* __restrict__ second,
+                                            int part, const Complex* twiddles, float* exchange, Complex* image) {
         const int team = threadIdx.x % teams;
         const int member = threadIdx.x / teams;
         const int x = part * teams + team;
         const auto product = [&](int i, int column) {
             const int at = (member + i * members) * (half + 1) + column;
-            return first[at] * (1.0F / (side * side)) * as_phasor(__ldcs(reinterpret_cast<const float2*>(second + at)));
+            return 1.0F / (side * side) * first[at] * as_complex(__ldcs(reinterpret_cast<const float2*>(second + at)));
         };
 #pragma unroll
         for (int i = 0; i < held; ++i) values[i] = product(i, x);
         if (x == 0) {  // The first and the last column transform to real values, so they can share a line.
 #pragma unroll
-            for (int i = 0; i < held; ++i) values[i] = values[i] + turned(product(i, half), 8);
+            for (int i = 0; i < held; ++i) values[i] = values[i] - turned<1, 4>(product(i, half));
         }
         invert<teams>(member, twiddles, exchange + team);
 #pragma unroll
         for (int i = 0; i < held / 2; ++i) {
-            const Phasor upper = values[i];
-            const Phasor lower = values[i + held / 2];
-            Phasor* at = image + (member + i * members) * half + x;
-            at[0] = x == 0 ? Phasor{upper.re, lower.re} : Phasor{upper.re - lower.im, lower.re + upper.im};
-            at[half * half] = x == 0 ? Phasor{upper.im, lower.im} : Phasor{upper.re + lower.im, lower.re - upper.im};
+            const Complex upper = values[i];
+            const Complex lower = values[i + held / 2];
+            Complex* at = image + (member + i * members) * half + x;
+            at[0] = x == 0 ? Complex{upper.re, lower.re} : Complex{upper.re - lower.im, lower.re + upper.im};
+            at[half * half] = x == 0 ? Complex{upper.im, lower.im} : Complex{upper.re + lower.im, lower.re - upper.im};
         }
     }
 
-    __device__ __forceinline__ void rows(int part, const Phasor* twiddles, float* exchange, float* image) {
+    __device__ __forceinline__ void rows(int part, const Complex* twiddles, float* exchange, float* image) {
         const int team = threadIdx.x / members;
         const int member = threadIdx.x % members;
         float* upper = image + (part * teams + team) * side;
@@ -122,9 +104,9 @@ struct LineTransform {
 #pragma unroll
         for (int i = 0; i < held / 2; ++i) {
             const int k = member + i * members;
-            values[i] = as_phasor(__ldcg(reinterpret_cast<const float2*>(upper) + k));
+            values[i] = as_complex(__ldcg(reinterpret_cast<const float2*>(upper) + k));
             values[i + held / 2] =
-                as_phasor(__ldcg(reinterpret_cast<const float2*>(lower) + ((half - k) & (half - 1))));
+                as_complex(__ldcg(reinterpret_cast<const float2*>(lower) + ((half - k) & (half - 1))));
         }
         invert<1>(member, twiddles, exchange + team * exchanged_per_team);
 #pragma unroll
@@ -140,14 +122,14 @@ struct LineTransform {
 /// them do so. Each ends at 0 again.
 template <typename Line>
 __global__ void __launch_bounds__(Line::block_threads, Line::blocks_at_once)
-    convolve_whole(SpectrumPairs pairs, unsigned trail, const Phasor* __restrict__ all_twiddles, unsigned* counters,
+    convolve_whole(SpectrumPairs pairs, unsigned trail, const Complex* __restrict__ all_twiddles, unsigned* counters,
                    float* results) {
     using Counter = ::cuda::atomic_ref<unsigned, ::cuda::thread_scope_device>;
     constexpr unsigned blocks = Line::blocks_per_image;
     __shared__ float exchange[Line::teams * Line::exchanged_per_team];
     __shared__ float2 kept_twiddles[Line::side];  // Acquiring a counter empties the L1 cache.
     __shared__ unsigned ticket;
-    auto* twiddles = reinterpret_cast<Phasor*>(kept_twiddles);
+    auto* twiddles = reinterpret_cast<Complex*>(kept_twiddles);
     if (threadIdx.x == 0) ticket = atomicInc(counters, gridDim.x - 1);
     for (int i = threadIdx.x; i < Line::side; i += Line::block_threads) twiddles[i] = all_twiddles[i];
     __syncthreads();
@@ -158,7 +140,7 @@ __global__ void __launch_bounds__(Line::block_threads, Line::blocks_at_once)
     Line line;
     if (pair < pairs.count)
         line.columns(pairs.first.of(pairs.begin + pair), pairs.second.of(pairs.begin + pair), part, twiddles, exchange,
-                     reinterpret_cast<Phasor*>(image(pair)));
+                     reinterpret_cast<Complex*>(image(pair)));
     if (threadIdx.x == 0 && pair >= trail) {
         unsigned& earlier = counters[1 + pair - trail];
         while (Counter(earlier).load(::cuda::memory_order_acquire) < blocks) continue;
@@ -175,13 +157,13 @@ public:
     using Line = LineTransform<held, members>;
 
     WholeConvolution(CudaBackend& backend, size_t batch) : backend_(backend), counters_(backend, batch + 1) {
-        std::vector<Phasor> twiddles;
+        std::vector<Complex> twiddles;
         for (int k = 0; k < held; ++k)
             for (int member = 0; member < members; ++member) {
                 const Position unit = unit_vector(static_cast<float>(k * member) / Line::side);
                 twiddles.push_back({unit.x, unit.y});
             }
-        twiddles_ = Buffer<Phasor>(backend, twiddles);
+        twiddles_ = Buffer<Complex>(backend, twiddles);
         counters_.zero();
     }
 
@@ -196,7 +178,7 @@ public:
 private:
     CudaBackend& backend_;
     Buffer<unsigned> counters_;
-    Buffer<Phasor> twiddles_;
+    Buffer<Complex> twiddles_;
 };
 
 }  // namespace

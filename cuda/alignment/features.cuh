@@ -4,7 +4,7 @@
 
 #include "backend/alignment/search.h"
 #include "cuda/alignment/team.cuh"
-#include "cuda/alignment/tensor_cores.cuh"
+#include "cuda/tensor_cores.cuh"
 
 namespace corral::cuda {
 
@@ -29,7 +29,7 @@ struct TiledFeatures {
         return min(tile * tile_shifts + 8 * half + lane / 4, shifts - 1);
     }
 
-    __device__ alignment::Complex operator()(size_t particle, int shift, int component) const {
+    __device__ Complex operator()(size_t particle, int shift, int component) const {
         const uint4* step = tile(particle * tiles() + shift / tile_shifts) + component / step_components * warp_size;
         const auto* words = reinterpret_cast<const __half2*>(step + shift % 8 * 4 + component % 4);
         const float2 value = __half22float2(words[component / 4 % 2 * 2 + shift / 8 % 2]);

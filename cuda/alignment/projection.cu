@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(block_warps* warp_size)
         for (int half = 0; half < 2; ++half)
             shifts[t][half] = operands.shifts[features.shift(first_tile + t, half, lane)];
 
-    float sums[warp_tiles][Steps][2][4] = {};
+    FloatSums sums[warp_tiles][Steps][2] = {};
     for (int point_step = 0; point_step < point_steps; ++point_step) {
         const Wave* own = waves + point_step * step_points + lane % 4 * 2;
         const auto pair = [&](int first, Shift shift) {

@@ -4,11 +4,9 @@
 
 #include "core/image_view.h"
 #include "cuda/check.h"
+#include "cuda/warp.cuh"
 
 namespace corral::cuda {
-
-inline constexpr int warp_size = 32;
-inline constexpr unsigned whole_warp = 0xffffffffU;
 
 /// A warp, or a whole block, that does one job of a step; backend/alignment/kernels.h says what a team offers.
 template <int Size>
@@ -79,10 +77,9 @@ private:
 
     template <typename T, typename Combine>
     __device__ static T reduce(T value, const Combine& combine) {
-        for (int distance = warp_size / 2; distance > 0; distance /= 2)
-            value = combine(value, __shfl_xor_sync(whole_warp, value, distance));
         T total{};
-        each_warps_value(value, [&](int warp, T part) { total = warp == 0 ? part : combine(total, part); });
+        each_warps_value(across_warp(value, combine),
+                         [&](int warp, T part) { total = warp == 0 ? part : combine(total, part); });
         return total;
     }
 };

@@ -3,17 +3,14 @@
 #include "backend/convolution/kernels.h"
 #include "cuda/check.h"
 #include "cuda/cuda_backend.h"
+#include "cuda/warp.cuh"
 
 namespace corral::cuda {
 
 /// For a whole warp whose lanes are threadIdx.x.
 __device__ inline float level_by_warp(const convolution::Filtering& job, size_t image) {
-    const auto across_warp = [](float value, auto combine) {
-        for (int distance = 16; distance > 0; distance /= 2)
-            value = combine(value, __shfl_xor_sync(~0U, value, distance));
-        return value;
-    };
-    return convolution::level_of<32>(job.images.image(image), job.images.shape.pixels(), threadIdx.x, across_warp);
+    return convolution::level_of<warp_size>(job.images.image(image), job.images.shape.pixels(), threadIdx.x,
+                                            [](float value, auto combine) { return across_warp(value, combine); });
 }
 
 void fill_levels(CudaBackend& backend, const convolution::Filtering& job);

@@ -125,7 +125,7 @@ __global__ void __launch_bounds__(Radix* block_columns, column_blocks(Radix))
     line.forward(threadIdx.y, twiddles, shared + threadIdx.x);
     if (spectrum == nullptr) {
 #pragma unroll
-        for (Complex& value : line.values) value = scaled(value, 1.0F / (Radix * distance));
+        for (Complex& value : line.values) value = 1.0F / (Radix * distance) * value;
     } else {
         const Complex* taps = spectrum + threadIdx.y * width + x;
 #pragma unroll

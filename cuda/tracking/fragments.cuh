@@ -1,65 +1,34 @@
 #pragma once
 
-#include <cuda_fp16.h>
-
 #include <array>
-#include <cstdint>
+#include <bit>
 
-/// In the layouts of mma.sync, a lane holds columns 2 (lane % 4) and the next, of row lane / 4 of an 8 x 8 block.
+#include "cuda/tensor_cores.cuh"
+
+/// Products with banded matrices, on tensor cores.
 namespace corral::cuda::fragments {
 
 using Pair = uint32_t;               ///< two halves
-using Sums = std::array<float, 4>;   ///< 16 x 8
+using Sums = FloatSums;              ///< 16 x 8
 using Blocks = std::array<Pair, 4>;  ///< 16 x 16: the left two blocks, upper first, then the right two
 using Band = std::array<Pair, 5>;    ///< the blocks of a Toeplitz matrix, from its diagonal down
 using Cells = std::array<Sums, 4>;   ///< 16 x 32
 
-__device__ inline Pair bits(__half2 halves) { return *reinterpret_cast<Pair*>(&halves); }
-__device__ inline __half2 halves(Pair pair) { return *reinterpret_cast<__half2*>(&pair); }
-
-__device__ inline void multiply_8(Sums& sums, const Pair* a, Pair b) {
-    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
-        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-        : "r"(a[0]), "r"(a[1]), "r"(b));
-}
-
-__device__ inline void multiply_16(Sums& sums, const Pair* a, Pair b0, Pair b1) {
-#if __CUDA_ARCH__ >= 800
-    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
-#else
-    multiply_8(sums, a, b0);
-    multiply_8(sums, a + 2, b1);
-#endif
-}
-
 /// Four blocks; each lane names one of their rows.
 template <bool transposed>
-__device__ Blocks load_blocks(const __half* row) {
-    Blocks blocks;
-    const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(row));
-    if constexpr (transposed)
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
-                     : "=r"(blocks[0]), "=r"(blocks[1]), "=r"(blocks[2]), "=r"(blocks[3])
-                     : "r"(address)
-                     : "memory");
-    else
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                     : "=r"(blocks[0]), "=r"(blocks[1]), "=r"(blocks[2]), "=r"(blocks[3])
-                     : "r"(address)
-                     : "memory");
-    return blocks;
+__device__ Blocks blocks_at(const __half* row) {
+    return std::bit_cast<Blocks>(load_blocks<transposed>(__cvta_generic_to_shared(row)));
 }
 
 /// Adds the part of a product with a Toeplitz matrix that comes from the k-th 16 columns.
 __device__ inline void multiply_banded(Cells& cells, const Blocks& columns, int k, const Band& band) {
+    const auto left = std::bit_cast<uint4>(columns);
 #pragma unroll
     for (int n = 0; n < 4; ++n) {
         const int block = 2 * k - n;
-        if (block == -1) multiply_8(cells[n], &columns[2], band[0]);
-        if (block >= 0 && block < 4) multiply_16(cells[n], columns.data(), band[block], band[block + 1]);
-        if (block == 4) multiply_8(cells[n], columns.data(), band[4]);
+        if (block == -1) multiply_add(cells[n], {left.z, left.w}, band[0]);
+        if (block >= 0 && block < 4) multiply_add(cells[n], left, band[block], band[block + 1]);
+        if (block == 4) multiply_add(cells[n], {left.x, left.y}, band[4]);
     }
 }
 
@@ -71,16 +40,16 @@ __device__ inline void multiply_banded(Cells& cells, const std::array<Sums, 2>& 
     for (int i = 0; i < 4; ++i) {
         const float2 exact{columns[i / 2][i % 2 * 2], columns[i / 2][i % 2 * 2 + 1]};
         const __half2 rounded = __float22half2_rn(exact);
-        nearest[i] = bits(rounded);
-        rests[i] = bits(__floats2half2_rn(exact.x - __low2float(rounded), exact.y - __high2float(rounded)));
+        nearest[i] = as_word(rounded);
+        rests[i] = pack_halves(exact.x - __low2float(rounded), exact.y - __high2float(rounded));
     }
     multiply_banded(cells, rests, k, band);
     multiply_banded(cells, nearest, k, band);
 }
 
 __device__ inline void multiply(std::array<Sums, 2>& sums, const Blocks& a, const Blocks& b) {
-    multiply_16(sums[0], a.data(), b[0], b[1]);
-    multiply_16(sums[1], a.data(), b[2], b[3]);
+    multiply_add(sums[0], std::bit_cast<uint4>(a), b[0], b[1]);
+    multiply_add(sums[1], std::bit_cast<uint4>(a), b[2], b[3]);
 }
 
 /// Ones where the two positions are within [0, length).

@@ -15,7 +15,7 @@ using namespace tracking;
 // A block is one warp, and takes one point. Every lane makes the same decisions, from the same totals.
 #define LANE_FUNCTION __device__ __forceinline__
 using Real = float;
-constexpr int lanes = 32;
+constexpr int lanes = warp_size;
 
 LANE_FUNCTION int lane() { return static_cast<int>(threadIdx.x); }
 LANE_FUNCTION Real splat(float value) { return value; }
@@ -29,9 +29,7 @@ LANE_FUNCTION Real greater(Real a, Real b) { return fmaxf(a, b); }
 LANE_FUNCTION Real first_lanes(Real first, int count, Real others) { return lane() < count ? first : others; }
 LANE_FUNCTION float total(Real value) { return warp_total(value); }
 LANE_FUNCTION float greatest(Real value) {
-    for (int distance = lanes / 2; distance > 0; distance /= 2)
-        value = fmaxf(value, __shfl_xor_sync(~0U, value, distance));
-    return value;
+    return across_warp(value, [](Real a, Real b) { return greater(a, b); });
 }
 LANE_FUNCTION float least(Real value) { return -greatest(-value); }
 

@@ -5,13 +5,9 @@
 
 #include "backend/tracking/peak.h"
 #include "cuda/tracking/fragments.cuh"
+#include "cuda/warp.cuh"
 
 namespace corral::cuda {
-
-__device__ inline float warp_total(float value) {
-    for (int distance = 16; distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
-    return value;
-}
 
 constexpr int scan_tile_side = 32;
 
@@ -29,10 +25,8 @@ public:
         Leader leader;
         for (int y = 0; y < cells; y += tile)
             for (int x = 0; x < cells; x += tile) scan_tile(scan, {x, y}, leader);
-        for (int distance = 16; distance > 0; distance /= 2)
-            leader.offer(__shfl_xor_sync(~0U, leader.rank, distance), __shfl_xor_sync(~0U, leader.cell, distance));
-        return scan.outcome({leader.cell >> 16, leader.cell & 0xffff}, leader.rank, warp_total(leader.total),
-                            leader.subset_scatter);
+        const auto [rank, cell] = across_warp(leader.best, better);
+        return scan.outcome({cell >> 16, cell & 0xffff}, rank, warp_total(leader.total), leader.subset_scatter);
     }
 
 private:
@@ -49,19 +43,19 @@ private:
         Interleaved products, sums, squares;
     };
 
-    struct Leader {
+    struct RankedCell {
         float rank = 0;
         int cell = 0;  ///< x above y
+    };
+    struct Leader {
+        RankedCell best;
         float total = 0;
         float subset_scatter = 0;
-
-        __device__ void offer(float other_rank, int other_cell) {
-            if (other_rank > rank || (other_rank == rank && other_cell < cell)) {
-                rank = other_rank;
-                cell = other_cell;
-            }
-        }
     };
+
+    __device__ static RankedCell better(RankedCell own, RankedCell other) {
+        return other.rank > own.rank || (other.rank == own.rank && other.cell < own.cell) ? other : own;
+    }
 
     __device__ static int lane() { return static_cast<int>(threadIdx.x); }
     __device__ static int block_row() { return lane() / 4; }
@@ -174,7 +168,7 @@ private:
             for (int k = 0; k < 5; ++k) band[k] = weights[y * subset_pitch + 8 * k];
 #pragma unroll
             for (int k = 0; k < 4; ++k) {
-                const Blocks columns = load_blocks<false>(window_row(y % 2, y / 2, k));
+                const Blocks columns = blocks_at<false>(window_row(y % 2, y / 2, k));
                 multiply_banded(products[0], columns, k, band);
                 multiply_banded(products[1], columns, k, previous);
             }
@@ -198,14 +192,14 @@ private:
             for (int part = 0; part < 4; ++part) {
                 const int odd_rows = part % 2;
                 const int first = part / 2 * 16;
-                const Blocks values = load_blocks<true>(window_row(odd_rows, first, k));
+                const Blocks values = blocks_at<true>(window_row(odd_rows, first, k));
                 Blocks nearest;
                 Blocks rests;
 #pragma unroll
                 for (int i = 0; i < 4; ++i) {
-                    const __half2 value = halves(values[i]);
-                    nearest[i] = bits(__hmul2_rn(value, value));
-                    rests[i] = bits(__hfma2(value, value, __hneg2(halves(nearest[i]))));
+                    const __half2 value = as_halves(values[i]);
+                    nearest[i] = as_word(__hmul2_rn(value, value));
+                    rests[i] = as_word(__hfma2(value, value, __hneg2(as_halves(nearest[i]))));
                 }
 #pragma unroll
                 for (int odd_cells = 0; odd_cells < 2; ++odd_cells) {
@@ -266,7 +260,7 @@ private:
                     place = x << 16 | y;
                 }
             }
-        leader.offer(highest, (first.x << 16 | first.y) + place);
+        leader.best = better(leader.best, {highest, (first.x << 16 | first.y) + place});
     }
 
     alignas(16) __half window_[2][tile][window_pitch];  ///< even rows, and odd

@@ -11,7 +11,7 @@ namespace {
 using namespace corral;
 using namespace corral::xmipp;
 using Real = GpuMultidimArrayAtGpu<float>;
-using Complex = GpuMultidimArrayAtGpu<std::complex<float>>;
+using Spectra = GpuMultidimArrayAtGpu<std::complex<float>>;
 
 Shape shape_of(size_t width, size_t height) { return {static_cast<int>(width), static_cast<int>(height)}; }
 
@@ -32,7 +32,7 @@ Transform* transforms_for(const char* operation, TransformMatrix<float>& matrice
     return reinterpret_cast<Transform*>(matrices.d_data);
 }
 
-void convolve_with_mask(const GpuCorrelationAux& aux, const Complex& spectra, Real& result, mycufftHandle& handle,
+void convolve_with_mask(const GpuCorrelationAux& aux, const Spectra& spectra, Real& result, mycufftHandle& handle,
                         myStreamHandle& stream) {
     if (spectra.isEmpty() || aux.d_maskFFT.isEmpty())
         throw InputError("produceSideInfo needs d_projFFT, d_projSquaredFFT and d_maskFFT");
@@ -51,7 +51,7 @@ void produce_sums(GpuCorrelationAux& aux, mycufftHandle& handle, myStreamHandle&
 }
 
 /// Where a search of two batches leaves its results. A batch of one serves every image of the other.
-Registration registration_for(const char* operation, const Complex& references, const Complex& experimental,
+Registration registration_for(const char* operation, const Spectra& references, const Spectra& experimental,
                               TransformMatrix<float>& matrices, int max_shift, StructuresAux& work) {
     const size_t count = std::max(references.Ndim, experimental.Ndim);
     if (const size_t fewer = std::min(references.Ndim, experimental.Ndim); fewer == 0 || (fewer != 1 && fewer != count))

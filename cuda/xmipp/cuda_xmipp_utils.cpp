@@ -10,7 +10,7 @@
 
 using corral::cuda::check;
 using Real = GpuMultidimArrayAtGpu<float>;
-using Complex = GpuMultidimArrayAtGpu<std::complex<float>>;
+using Spectra = GpuMultidimArrayAtGpu<std::complex<float>>;
 
 void myStreamCreate(myStreamHandle& myStream) {
     int device = 0;
@@ -104,8 +104,8 @@ Fft<float>& fft_of(const Real& signals, FftDirection direction, mycufftHandle& h
 
 template <>
 template <>
-void Real::fftStream(Complex& fourierTransform, mycufftHandle& myhandle, myStreamHandle& myStream, bool useCallback,
-                     Complex& /*other*/) {
+void Real::fftStream(Spectra& fourierTransform, mycufftHandle& myhandle, myStreamHandle& myStream, bool useCallback,
+                     Spectra& /*other*/) {
     auto& fft = corral::xmipp::fft_of(*this, corral::FftDirection::forward, myhandle, myStream, useCallback);
     fourierTransform.resize(Xdim / 2 + 1, Ydim, Zdim, Ndim);
     fft.forward(d_data, fourierTransform.d_data, Ndim);
@@ -113,8 +113,8 @@ void Real::fftStream(Complex& fourierTransform, mycufftHandle& myhandle, myStrea
 
 template <>
 template <>
-void Complex::ifftStream(Real& realSpace, mycufftHandle& myhandle, myStreamHandle& myStream, bool useCallback,
-                         Complex& /*other*/) {
+void Spectra::ifftStream(Real& realSpace, mycufftHandle& myhandle, myStreamHandle& myStream, bool useCallback,
+                         Spectra& /*other*/) {
     corral::xmipp::require_same_sizes("ifftStream",
                                       {realSpace.Xdim / 2 + 1, realSpace.Ydim, realSpace.Zdim, realSpace.Ndim}, *this);
     corral::xmipp::fft_of(realSpace, corral::FftDirection::inverse, myhandle, myStream, useCallback)

@@ -11,8 +11,8 @@
 namespace corral {
 namespace {
 
-const Phasor* as_phasors(const std::complex<float>* values) { return reinterpret_cast<const Phasor*>(values); }
-Phasor* as_phasors(std::complex<float>* values) { return reinterpret_cast<Phasor*>(values); }
+const Complex* as_complex(const std::complex<float>* values) { return reinterpret_cast<const Complex*>(values); }
+Complex* as_complex(std::complex<float>* values) { return reinterpret_cast<Complex*>(values); }
 
 enum class Order { first, second };
 
@@ -28,8 +28,8 @@ SpectrumPairs pair_up(Spectra first, Spectra second, Shape real, size_t results,
         throw InputError(fmt::format("the spectra are {} and {}, but those of {} images are {}", to_string(first.shape),
                                      to_string(second.shape), to_string(real), to_string(spectrum_shape(real))));
     if (results > batch) throw InputError(fmt::format("{} correlations exceed the planned {}", results, batch));
-    return {operand<Phasor>({as_phasors(first.data), first.shape, first.count}, Order::first, results),
-            operand<Phasor>({as_phasors(second.data), second.shape, second.count}, Order::second, results), 0,
+    return {operand<Complex>({as_complex(first.data), first.shape, first.count}, Order::first, results),
+            operand<Complex>({as_complex(second.data), second.shape, second.count}, Order::second, results), 0,
             static_cast<unsigned>(results)};
 }
 
@@ -95,7 +95,7 @@ void CircularConvolution::run(Spectra first, Spectra second, float* results, siz
     for (; pairs.begin < count; pairs.begin += pairs.count) {
         pairs.count = std::min(chunk_, count - pairs.begin);
         const ImagesView<float> kept{results + pairs.begin * lags_.pixels(), lags_, pairs.count};
-        kernels_->multiply(pairs, 1 / static_cast<float>(shape_.pixels()), as_phasors(products_.data()));
+        kernels_->multiply(pairs, 1 / static_cast<float>(shape_.pixels()), as_complex(products_.data()));
         inverse_->inverse(products_.data(), lags_ == shape_ ? kept.data : uncropped_.data(), pairs.count);
         if (lags_ != shape_) kernels_->crop_lags({uncropped_.data(), shape_, pairs.count}, kept);
     }
@@ -150,10 +150,10 @@ void TurnSearch::compose_best(const PolarImages& references, const PolarImages& 
     if (registration.count == 0) return;
     const SpectrumPairs pairs = pair_up(references.spectra, experimental.spectra, polar_, registration.count, batch_);
     const auto kernels = backend_.correlation_kernels();
-    kernels->sum_product_rows(pairs, as_phasors(ring_phases_.data()), as_phasors(ring_sums_.data()));
+    kernels->sum_product_rows(pairs, as_complex(ring_phases_.data()), as_complex(ring_sums_.data()));
     inverse_.inverse(ring_sums_.data(), products_.data(), registration.count);
     kernels->make_best_moves(
-        TurnMoves{products_.data(), pairs, as_phasors(references.squares), as_phasors(experimental.squares), polar_},
+        TurnMoves{products_.data(), pairs, as_complex(references.squares), as_complex(experimental.squares), polar_},
         registration);
 }
 

@@ -1,24 +1,12 @@
 #pragma once
 
+#include "backend/complex.h"
 #include "backend/correlation.h"
 #include "backend/ncc.h"
 
 // What the backends implement for correlation.h, and the arithmetic that they share.
 
 namespace corral {
-
-/// A complex value as plain arithmetic, which a GPU loads in one piece and which skips the library's NaN recovery.
-struct alignas(8) Phasor {
-    float re = 0;
-    float im = 0;
-
-    HOST_DEVICE Phasor operator+(Phasor other) const { return {re + other.re, im + other.im}; }
-    HOST_DEVICE Phasor operator-(Phasor other) const { return {re - other.re, im - other.im}; }
-    HOST_DEVICE Phasor operator*(float scale) const { return {re * scale, im * scale}; }
-    HOST_DEVICE Phasor operator*(Phasor other) const {
-        return {re * other.re - im * other.im, re * other.im + im * other.re};
-    }
-};
 
 /// A batch as an operation reads it: result i takes image (i / run) % count.
 template <typename T>
@@ -33,8 +21,8 @@ struct Operand {
 };
 
 struct SpectrumPairs {
-    Operand<Phasor> first;
-    Operand<Phasor> second;
+    Operand<Complex> first;
+    Operand<Complex> second;
     unsigned begin = 0;  ///< the number of the first result to make
     unsigned count = 0;
 
@@ -116,8 +104,8 @@ struct ShiftMoves {
 struct TurnMoves {
     const float* products = nullptr;  ///< for each pair, the turn by i + 1 steps at index i
     SpectrumPairs spectra;
-    const Phasor* reference_squares = nullptr;
-    const Phasor* experimental_squares = nullptr;
+    const Complex* reference_squares = nullptr;
+    const Complex* experimental_squares = nullptr;
     Shape polar;
 
     HOST_DEVICE int count() const { return polar.width; }
@@ -129,7 +117,7 @@ struct TurnMoves {
 
     HOST_DEVICE auto scorer(unsigned pair) const {
         const bool normalises = reference_squares != nullptr && experimental_squares != nullptr;
-        const auto moments = [&](const Operand<Phasor>& images, const Phasor* squares) {
+        const auto moments = [&](const Operand<Complex>& images, const Complex* squares) {
             if (!normalises) return Moments<float>{};
             const float energy = squares[images.offset(pair)].re;
             return Moments<float>{images.of(pair)->re, energy, flat_fraction_of_energy * energy};
@@ -190,10 +178,10 @@ public:
     /// How much data is best passed from one operation to the next at a time.
     virtual size_t chunk_bytes() const = 0;
 
-    virtual void multiply(const SpectrumPairs& pairs, float scale, Phasor* products) = 0;
+    virtual void multiply(const SpectrumPairs& pairs, float scale, Complex* products) = 0;
     virtual void crop_lags(ImagesView<const float> whole, ImagesView<float> nearest) = 0;
     /// One row for each pair: the rows of its product, each times its weight, summed.
-    virtual void sum_product_rows(const SpectrumPairs& pairs, const Phasor* weights, Phasor* sums) = 0;
+    virtual void sum_product_rows(const SpectrumPairs& pairs, const Complex* weights, Complex* sums) = 0;
     virtual void make_best_moves(const ShiftMoves& moves, const Registration& registration) = 0;
     virtual void make_best_moves(const TurnMoves& moves, const Registration& registration) = 0;
 };

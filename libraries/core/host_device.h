@@ -7,6 +7,9 @@
 #define HOST_DEVICE
 #endif
 
+/// The same, for arithmetic whose values must stay in registers.
+#define CORRAL_INLINE HOST_DEVICE __attribute__((always_inline)) inline
+
 namespace corral {
 
 template <typename T>

@@ -18,16 +18,16 @@ public:
     // What a core's second-level cache holds, with room for the transform's output.
     size_t chunk_bytes() const override { return threads_ * (size_t{256} << 10); }
 
-    void multiply(const SpectrumPairs& pairs, float scale, Phasor* products) override {
+    void multiply(const SpectrumPairs& pairs, float scale, Complex* products) override {
         const int width = pairs.shape().width;
         const int height = pairs.shape().height;
 #pragma omp parallel for collapse(2) num_threads(threads_)
         for (size_t pair = 0; pair < pairs.count; ++pair)
             for (ptrdiff_t y = 0; y < height; ++y) {
-                const Phasor* first = pairs.first.of(pairs.begin + pair) + y * width;
-                const Phasor* second = pairs.second.of(pairs.begin + pair) + y * width;
+                const Complex* first = pairs.first.of(pairs.begin + pair) + y * width;
+                const Complex* second = pairs.second.of(pairs.begin + pair) + y * width;
                 std::transform(first, first + width, second, products + (pair * height + y) * width,
-                               [scale](Phasor a, Phasor b) { return a * scale * b; });
+                               [scale](Complex a, Complex b) { return scale * a * b; });
             }
     }
 
@@ -42,16 +42,16 @@ public:
             }
     }
 
-    void sum_product_rows(const SpectrumPairs& pairs, const Phasor* weights, Phasor* sums) override {
+    void sum_product_rows(const SpectrumPairs& pairs, const Complex* weights, Complex* sums) override {
         const int width = pairs.shape().width;
 #pragma omp parallel for num_threads(threads_)
         for (size_t pair = 0; pair < pairs.count; ++pair) {
-            const Phasor* first = pairs.first.of(pairs.begin + pair);
-            const Phasor* second = pairs.second.of(pairs.begin + pair);
-            Phasor* sum = sums + pair * width;
-            std::fill_n(sum, width, Phasor{});
+            const Complex* first = pairs.first.of(pairs.begin + pair);
+            const Complex* second = pairs.second.of(pairs.begin + pair);
+            Complex* sum = sums + pair * width;
+            std::fill_n(sum, width, Complex{});
             for (int y = 0; y < pairs.shape().height; ++y, first += width, second += width) {
-                const Phasor weight = weights[y];
+                const Complex weight = weights[y];
                 for (int x = 0; x < width; ++x) sum[x] = sum[x] + first[x] * weight * second[x];
             }
         }

@@ -101,7 +101,8 @@ bool in_numeric_order(std::string_view first, std::string_view second) {
 }
 
 FrameNames list_frames(const Names& arguments) {
-    if (sorted(arguments) != arguments && is_shell_expansion(arguments)) return {sorted(arguments), {}, true};
+    if (Names in_order = sorted(arguments); in_order != arguments && is_shell_expansion(arguments))
+        return {std::move(in_order), {}, true};
     FrameNames frames;
     for (const std::string& argument : arguments) {
         const std::string extension = io::extension_of(argument);

@@ -3,6 +3,7 @@
 #include <cfloat>
 
 #include "backend/alignment/model.h"
+#include "backend/ncc.h"
 #include "core/image_view.h"
 
 namespace corral::alignment {
@@ -163,9 +164,7 @@ struct Correlate {
             pr += a * b;
         });
         team.sum(n, p, pp, r, rr, pr);
-        const float variances = (pp - p * p / n) * (rr - r * r / n);
-        const float correlation = variances > 0 ? (pr - p * r / n) / sqrtf(variances) : 0;
-        if (team.lane() == 0) correlations[job] = smaller(larger(correlation, -1.F), 1.F);
+        if (team.lane() == 0) correlations[job] = normalised_correlation(pr, {p, pp}, {r, rr}, n, 0.F);
     }
 };
 

@@ -3,26 +3,12 @@
 #include <cmath>
 #include <cstddef>
 
+#include "backend/complex.h"
 #include "core/image_view.h"
 
 namespace corral::alignment {
 
 inline constexpr float two_pi = 6.28318530717958648F;
-
-struct alignas(8) Complex {
-    float re;
-    float im;
-};
-
-HOST_DEVICE inline Complex operator+(const Complex& a, const Complex& b) { return {a.re + b.re, a.im + b.im}; }
-HOST_DEVICE inline Complex operator-(const Complex& a, const Complex& b) { return {a.re - b.re, a.im - b.im}; }
-HOST_DEVICE inline Complex operator*(float a, const Complex& b) { return {a * b.re, a * b.im}; }
-HOST_DEVICE inline Complex operator*(const Complex& a, const Complex& b) {
-    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-/// The real and the imaginary part of a conj(b).
-HOST_DEVICE inline float dot(const Complex& a, const Complex& b) { return a.re * b.re + a.im * b.im; }
-HOST_DEVICE inline float cross(const Complex& a, const Complex& b) { return a.im * b.re - a.re * b.im; }
 
 /// Forms of min and max that compile to one instruction on both backends.
 template <typename T>

@@ -1,18 +1,13 @@
 #pragma once
 
 #include <complex>
-#include <numbers>
-#include <utility>
 
+#include "backend/complex.h"
 #include "core/image_view.h"
 
 // Products of the spectra of whole images.
 
 namespace corral::convolution {
-
-using Real = float;
-HOST_DEVICE inline Real constant(float value) { return value; }
-#include "backend/convolution/butterflies.inc.h"
 
 /// Multiplies spectra, in place, by the conjugate of the taps' spectrum and by `scale`.
 struct Modulation {
@@ -30,7 +25,7 @@ struct Modulation {
         Complex* spectrum = spectra.image(image);
         const size_t at = static_cast<size_t>(y) * width + x;
         if (shifts == nullptr) {
-            spectrum[at] = scaled(conjugate_times(taps[at], spectrum[at]), scale);
+            spectrum[at] = scale * conjugate_times(taps[at], spectrum[at]);
             return;
         }
         const size_t mirror = static_cast<size_t>(y == 0 ? 0 : height - y) * width + (x == 0 ? 0 : width - x);
@@ -40,8 +35,8 @@ struct Modulation {
         // An odd tap under an odd output reaches the even pixel of the next pair, hence the shift.
         const Complex even = conjugate_times(filter.even, data.even) + conjugate_times(filter.odd, data.odd);
         const Complex odd = conjugate_times(filter.even, data.odd) + conjugate_times(filter.odd, data.even) * shifts[x];
-        spectrum[mirror] = scaled({even.re + odd.im, odd.re - even.im}, scale / 4);
-        spectrum[at] = scaled({even.re - odd.im, odd.re + even.im}, scale / 4);
+        spectrum[mirror] = scale / 4 * Complex{even.re + odd.im, odd.re - even.im};
+        spectrum[at] = scale / 4 * Complex{even.re - odd.im, odd.re + even.im};
     }
 
 private:

@@ -30,8 +30,8 @@ struct PackedSearch {
     std::vector<int> column_points;  ///< positions in the band, column after column
     std::vector<float> basis;        ///< [point, as in column_points][component][re, im]
     std::vector<Run> shift_rows;
-    std::vector<alignment::Complex> row_phases;     ///< [shift row][point, as in column_points]
-    std::vector<alignment::Complex> column_phases;  ///< [shift][column]
+    std::vector<Complex> row_phases;     ///< [shift row][point, as in column_points]
+    std::vector<Complex> column_phases;  ///< [shift][column]
 
     int shifts() const { return static_cast<int>(penalties.size()); }
 };
@@ -40,7 +40,7 @@ struct PackedSearch {
 
 void run_step(const alignment::Step& step);
 /// `features` receives [shift][component][re, im].
-void project_particle(const PackedSearch& search, const alignment::Complex* values, float scale, float* features);
+void project_particle(const PackedSearch& search, const Complex* values, float scale, float* features);
 void score_particle(const PackedSearch& search, const float* features, float inverse_power, uint32_t* keys);
 
 }  // namespace corral::cpu

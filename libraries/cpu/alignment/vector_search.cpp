@@ -16,7 +16,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace corral::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
-using alignment::Complex;
 using alignment::SearchKey;
 using alignment::SearchModel;
 
@@ -221,7 +220,7 @@ namespace corral::cpu {
 HWY_EXPORT(project);
 HWY_EXPORT(score);
 
-void project_particle(const PackedSearch& search, const alignment::Complex* values, float scale, float* features) {
+void project_particle(const PackedSearch& search, const Complex* values, float scale, float* features) {
     HWY_DYNAMIC_DISPATCH(project)(search, values, scale, features);
 }
 

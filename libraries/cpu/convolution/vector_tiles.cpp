@@ -25,7 +25,9 @@ constexpr int lanes = hn::MaxLanes(floats);
 
 using Real = hn::Vec<decltype(floats)>;
 HWY_INLINE Real constant(float value) { return hn::Set(floats, value); }
-#include "backend/convolution/butterflies.inc.h"
+#include "backend/complex.inc.h"
+// The transforms build on the arithmetic.
+#include "backend/butterflies.inc.h"
 
 /// Transforms `Radix` values in place, and multiplies them by the twiddles if there are any.
 template <int Radix, bool Twiddled>
@@ -191,7 +193,7 @@ public:
             Complex* strip = completed_strip(left);
             down_.to_spectrum(strip);
             for (int y = 0; y < shape_.height; ++y)
-                strip[down_.place(y)] = scaled(strip[down_.place(y)], 1.0F / static_cast<float>(shape_.pixels()));
+                strip[down_.place(y)] = 1.0F / static_cast<float>(shape_.pixels()) * strip[down_.place(y)];
         }
     }
 
@@ -205,7 +207,7 @@ public:
         auto* spectrum = reinterpret_cast<Complex*>(rows_.first);
         const float scale = 1.0F / static_cast<float>(shape_.pixels());
         const Complex* taps_strip = taps.values_ + taps.strip_start(left);
-        for (ptrdiff_t i = 0; i < taps.strip_length_; ++i) spectrum[i] = scaled(taps_strip[i], scale);
+        for (ptrdiff_t i = 0; i < taps.strip_length_; ++i) spectrum[i] = scale * taps_strip[i];
         clear_from(spectrum, taps.strip_length_);
         down_.to_spectrum(spectrum);
 

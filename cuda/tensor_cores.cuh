@@ -2,6 +2,7 @@
 
 #include <cuda_fp16.h>
 
+#include <array>
 #include <cstdint>
 
 // Tensor-core instructions. A word holds two halves. In a 16 x 16 left operand, a lane's four words are, for
@@ -9,22 +10,28 @@
 // A 16 x 8 result is laid out like the first two of those; a 16 x 8 right operand is (c, r) and (c + 8, r).
 namespace corral::cuda {
 
-__host__ __device__ inline uint32_t pack_halves(float low, float high) {
-    const __half2_raw pair = __floats2half2_rn(low, high);
-    return pair.x | uint32_t{pair.y} << 16U;
-}
+using FloatSums = std::array<float, 4>;
 
+__host__ __device__ inline uint32_t as_word(__half2_raw halves) { return halves.x | uint32_t{halves.y} << 16U; }
+__host__ __device__ inline uint32_t pack_halves(float low, float high) { return as_word(__floats2half2_rn(low, high)); }
 __device__ inline __half2 as_halves(uint32_t word) { return *reinterpret_cast<const __half2*>(&word); }
 
-__device__ inline void multiply_add(float (&sum)[4], uint4 left, uint32_t right_top, uint32_t right_bottom) {
+/// With a 16 x 8 left operand.
+__device__ inline void multiply_add(FloatSums& sum, uint2 left, uint32_t right) {
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+        : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+        : "r"(left.x), "r"(left.y), "r"(right));
+}
+
+__device__ inline void multiply_add(FloatSums& sum, uint4 left, uint32_t right_top, uint32_t right_bottom) {
 #if __CUDA_ARCH__ >= 800
     asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-#else
-    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%8}, {%0,%1,%2,%3};"
-        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%6,%7}, {%9}, {%0,%1,%2,%3};"
-#endif
         : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
         : "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w), "r"(right_top), "r"(right_bottom));
+#else
+    multiply_add(sum, {left.x, left.y}, right_top);
+    multiply_add(sum, {left.z, left.w}, right_bottom);
+#endif
 }
 
 __device__ inline void multiply_add(uint32_t (&sum)[2], uint4 left, uint32_t right_top, uint32_t right_bottom) {
@@ -39,11 +46,19 @@ __device__ inline void multiply_add(uint32_t (&sum)[2], uint4 left, uint32_t rig
 }
 
 /// Four 8 x 8 blocks from shared memory. Each lane gives the address of one row: lanes 0 to 7 those of the first block.
-__device__ inline uint4 load_blocks(uint32_t row_address) {
+template <bool transposed = false>
+__device__ uint4 load_blocks(uint32_t row_address) {
     uint4 blocks;
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                 : "=r"(blocks.x), "=r"(blocks.y), "=r"(blocks.z), "=r"(blocks.w)
-                 : "r"(row_address));
+    if constexpr (transposed)
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                     : "=r"(blocks.x), "=r"(blocks.y), "=r"(blocks.z), "=r"(blocks.w)
+                     : "r"(row_address)
+                     : "memory");
+    else
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                     : "=r"(blocks.x), "=r"(blocks.y), "=r"(blocks.z), "=r"(blocks.w)
+                     : "r"(row_address)
+                     : "memory");
     return blocks;
 }
 
