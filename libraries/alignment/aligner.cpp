@@ -54,12 +54,16 @@ Band band_for(Shape shape, std::optional<float> max_frequency) {
     return {box, std::min(rings, allowed)};
 }
 
+std::vector<Direction> directions_of(const References& references, const std::vector<size_t>& positions) {
+    std::vector<Direction> directions(positions.size());
+    if (!references.directions.empty())
+        std::ranges::transform(positions, directions.begin(), [&](size_t i) { return references.directions[i]; });
+    return directions;
+}
+
 void weigh(const ScoreCounts& scores, const References& references, const std::vector<size_t>& usable,
            float pool_angle_degrees, Alignment& alignment) {
-    std::vector<Direction> directions(usable.size());
-    if (!references.directions.empty())
-        std::ranges::transform(usable, directions.begin(), [&](size_t i) { return references.directions[i]; });
-    const Significance significance(scores, directions, pool_angle_degrees);
+    const Significance significance(scores, directions_of(references, usable), pool_angle_degrees);
     const auto weigh_row = [&](size_t row) {
         Match& match = alignment.matches[row];
         match.weight = significance.weight(match.reference, match.weight);
@@ -156,7 +160,8 @@ struct Job {
         lap("calibrate");
 
         const Matcher matcher(crew, gallery, calibrated.weighting, poses, static_cast<int>(wanted),
-                              thorough_efforts.at(calibrated.effort));
+                              thorough_efforts.at(calibrated.effort),
+                              Consensus(directions_of(references, harmonics.usable)));
         match_and_weigh(crew, harmonics.usable, std::bind_front(&Gallery::images, &gallery), matcher.task(), wanted);
     }
 

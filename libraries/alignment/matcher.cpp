@@ -1,39 +1,11 @@
 #include "alignment/matcher.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstdio>
-#include "alignment/scramble.h"
+#include <optional>
+
+#include "alignment/ranking.h"
 
 namespace corral::alignment {
-namespace {
-
-/// Equal scores, which identical references give, are ordered by a hash of the score: evenly, yet reproducibly.
-bool is_better(const Candidate& a, const Candidate& b) {
-    if (a.score != b.score) return a.score > b.score;
-    const auto lot = [](const Candidate& c) {
-        return scramble(uint64_t{std::bit_cast<uint32_t>(c.score)} << 32U | (2 * c.reference + c.mirrored));
-    };
-    return lot(a) < lot(b);
-}
-
-}  // namespace
-
-std::vector<Candidate> best_of(std::vector<Candidate> candidates, size_t per_particle, size_t keep,
-                               int distinct_among) {
-    std::vector<Candidate> kept;
-    kept.reserve(candidates.size() / per_particle * keep);
-    std::vector<size_t> last_taken_at(distinct_among, SIZE_MAX);
-    for (size_t first = 0; first < candidates.size(); first += per_particle) {
-        const auto own = std::span(candidates).subspan(first, per_particle);
-        std::ranges::sort(own, is_better);
-        const size_t end = kept.size() + keep;
-        for (auto next = own.begin(); kept.size() < end; ++next)
-            if (distinct_among == 0 || std::exchange(last_taken_at[next->reference], first) != first)
-                kept.push_back(*next);
-    }
-    return kept;
-}
 
 struct Matcher::Buffers {
     std::byte* transform_scratch;
@@ -49,8 +21,13 @@ struct Matcher::Buffers {
 };
 
 Matcher::Matcher(const Crew& crew, const Gallery& gallery, const Weighting& weighting, PoseSpace poses, int keep,
-                 const Effort& effort, int spectrum_rings)
-    : gallery_(gallery), ctf_(weighting.ctf), prior_(weighting.prior), poses_(poses), keep_(keep) {
+                 const Effort& effort, Consensus consensus, int spectrum_rings)
+    : gallery_(gallery),
+      consensus_(std::move(consensus)),
+      ctf_(weighting.ctf),
+      prior_(weighting.prior),
+      poses_(poses),
+      keep_(keep) {
     const Band& band = gallery.band();
     // A reference and its mirror image may both be among the finalists, and count once.
     const int hands = poses.mirror ? 2 : 1;
@@ -134,10 +111,9 @@ void Matcher::shortlist(Worker& worker, const Batch& batch, const Buffers& buffe
 }
 
 std::vector<Candidate> Matcher::refine(const Worker& worker, size_t count, const Buffers& buffers) const {
-    std::vector<Candidate> candidates;
+    std::optional<Ranking> ranking;
     for (const Schedule::Refinement& stage : schedule_.refinements) {
-        if (const size_t had = candidates.size() / count; had > 0)
-            worker.upload(buffers.candidates, best_of(std::move(candidates), had, stage.candidates, 0));
+        if (ranking) worker.upload(buffers.candidates, ranking->leaders(stage.candidates));
         worker.run(Refine{.jobs = count * stage.candidates,
                           .band = gallery_.band(worker, schedule_.rings()),
                           .gain = devices_[worker.device_index()].gain.data(),
@@ -149,10 +125,14 @@ std::vector<Candidate> Matcher::refine(const Worker& worker, size_t count, const
                           .max_shift = poses_.max_shift,
                           .candidates = buffers.candidates,
                           .per_particle = stage.candidates});
-        candidates = worker.download(buffers.candidates, count * stage.candidates);
+        std::vector<Candidate> refined = worker.download(buffers.candidates, count * stage.candidates);
+        if (ranking)
+            ranking->update(refined);
+        else
+            ranking.emplace(std::move(refined), count);
     }
-    return best_of(std::move(candidates), schedule_.refinements.back().candidates, keep_,
-                   poses_.mirrors_apart ? 0 : gallery_.size());
+    for (size_t particle = 0; particle < count; ++particle) consensus_.promote(ranking->of(particle));
+    return ranking->leaders(keep_, poses_.mirrors_apart ? 0 : gallery_.size());
 }
 
 }  // namespace corral::alignment

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "alignment/consensus.h"
 #include "alignment/gallery.h"
 #include "alignment/schedule.h"
 #include "alignment/search_design.h"
@@ -15,10 +16,6 @@ struct BatchMatches {
     SpectraView spectra;                   ///< the particles', on the device
 };
 
-/// The best `keep` of each particle's `per_particle` candidates, best first. Unless `distinct_among` is 0, it is the
-/// number of references, and each is kept at most once.
-std::vector<Candidate> best_of(std::vector<Candidate> candidates, size_t per_particle, size_t keep, int distinct_among);
-
 /// Searches every pose of every reference at low resolution, then refines the few best, under one weighting.
 class Matcher {
 public:
@@ -28,7 +25,7 @@ public:
 
     /// Keeps `keep` different references for each particle. Its spectra cover `spectrum_rings` or more.
     Matcher(const Crew& crew, const Gallery& gallery, const Weighting& weighting, PoseSpace poses, int keep,
-            const Effort& effort, int spectrum_rings = 0);
+            const Effort& effort, Consensus consensus, int spectrum_rings = 0);
 
     Task task() const { return std::bind_front(&Matcher::prepare, this); }
 
@@ -46,6 +43,7 @@ private:
     std::vector<Candidate> refine(const Worker& worker, size_t count, const Buffers& buffers) const;
 
     const Gallery& gallery_;
+    Consensus consensus_;
     CtfState ctf_;
     ShiftPrior prior_;
     PoseSpace poses_;

@@ -17,7 +17,8 @@ void record(const BatchMatches& found, std::span<const float> correlations, std:
         const bool usable = found.levels[i].spread > 0;
         ledger.states[particles[i]] = usable ? ParticleState::matched : ParticleState::unusable;
         if (!usable) continue;
-        const float best = found.candidates[i * kept].signal;
+        const float best =
+            std::ranges::max(std::span(found.candidates).subspan(i * kept, kept), {}, &Candidate::signal).signal;
         for (size_t place = 0; place < kept; ++place) {
             const Candidate& candidate = found.candidates[i * kept + place];
             const float share = best > 0 ? std::sqrt(std::clamp(candidate.signal / best, 0.F, 1.F)) : 0;

@@ -37,7 +37,9 @@ Schedule make_schedule(const Weighting& weighting, int templates, int finalists,
         std::min(detail.rings_holding(std::min(effort.detail_share * coarse, effort.ample_detail), least_rings),
                  effort.most_rings);
     const int screening = detail.rings_holding(std::max(0.96F, effort.detail_share) * coarse, search + search / 4);
-    const int all = detail.rings_holding(0.998F * detail.within(detail.rings()), screening);
+    // A faint particle's neighbouring views differ by so little that even the last of the detail reorders them.
+    const int voting = detail.rings_holding(0.998F * coarse, screening);
+    const int all = detail.rings_holding(0.998F * detail.within(detail.rings()), voting);
 
     // Few references are seldom much alike.
     const int shortlist =
@@ -45,7 +47,7 @@ Schedule make_schedule(const Weighting& weighting, int templates, int finalists,
     const auto candidates = [&](int wanted) { return std::min(std::max(wanted, finalists), templates); };
     Schedule schedule{search, {{candidates(shortlist), screening, 2}}};
     if (const int runners = candidates(shortlist / 4); runners > candidates(3))
-        schedule.refinements.push_back({runners, screening, 2});
+        schedule.refinements.push_back({runners, voting, 2});
     // A few finalists can afford to make up for a middle stage that they have skipped.
     const bool extra_step = schedule.refinements.size() == 1 && finalists <= 3;
     schedule.refinements.push_back({candidates(3), all, extra_step ? 3 : 2});

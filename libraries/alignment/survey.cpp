@@ -93,7 +93,7 @@ Evidence Survey::unaligned(size_t count) const {
 }
 
 Evidence Survey::aligned(size_t count, const Weighting& weighting, const Effort& effort) const {
-    const Matcher matcher(crew, gallery, weighting, poses, 1, effort, gallery.band().rings());
+    const Matcher matcher(crew, gallery, weighting, poses, 1, effort, Consensus(), gallery.band().rings());
     return gather(*this, ranks.share_of(leading(*this, count)), matcher.task());
 }
 

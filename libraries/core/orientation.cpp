@@ -16,11 +16,6 @@ struct Turn {
     double sin;
 };
 
-Rotation rotation_of(const View& view) {
-    const View proper = without_flip(view);
-    return euler_matrix(proper.direction, proper.pose.psi_degrees);
-}
-
 }  // namespace
 
 View without_flip(const View& view) {
@@ -52,13 +47,20 @@ Rotation euler_matrix(Direction direction, double psi_degrees) {
     return matrix;
 }
 
-double degrees_between(const View& first, const View& second) {
-    const Rotation a = rotation_of(first);
-    const Rotation b = rotation_of(second);
+Rotation rotation_of(const View& view) {
+    const View proper = without_flip(view);
+    return euler_matrix(proper.direction, proper.pose.psi_degrees);
+}
+
+double cosine_between(const Rotation& first, const Rotation& second) {
     double trace = 0;
     for (size_t row = 0; row < 3; ++row)
-        for (size_t column = 0; column < 3; ++column) trace += a[row][column] * b[row][column];
-    return std::acos(std::clamp((trace - 1) / 2, -1.0, 1.0)) / radians_per_degree;
+        for (size_t column = 0; column < 3; ++column) trace += first[row][column] * second[row][column];
+    return std::clamp((trace - 1) / 2, -1.0, 1.0);
+}
+
+double degrees_between(const View& first, const View& second) {
+    return std::acos(cosine_between(rotation_of(first), rotation_of(second))) / radians_per_degree;
 }
 
 }  // namespace corral

@@ -22,11 +22,14 @@ Pose to_2d_convention(const Pose& pose);
 /// ZYZ, as in Xmipp and RELION: the first two rows take a point of the molecule to its place in the projection.
 using Rotation = std::array<std::array<double, 3>, 3>;
 Rotation euler_matrix(Direction direction, double psi_degrees);
+Rotation rotation_of(const View& view);
 
 using ViewAxis = std::array<double, 3>;
 inline ViewAxis axis_of(Direction direction) { return euler_matrix(direction, 0)[2]; }
 
 /// The angle of the smallest turn of the molecule that takes one view to the other.
 double degrees_between(const View& first, const View& second);
+/// The cosine of that angle.
+double cosine_between(const Rotation& first, const Rotation& second);
 
 }  // namespace corral

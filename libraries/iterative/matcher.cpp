@@ -4,6 +4,7 @@
 #include <array>
 
 #include "alignment/poses.h"
+#include "alignment/ranking.h"
 #include "alignment/sample.h"
 #include "alignment/selected_images.h"
 
@@ -186,8 +187,8 @@ alignment::Matcher::Job Matcher::prepare(size_t keep, Worker& worker, Arena& are
         worker.upload(tallied, scores);
         worker.run(TallyScores{1, tallied, scores.size(), tally});
 
-        found.candidates =
-            alignment::best_of(std::move(candidates), each, keep, poses_.mirrors_apart ? 0 : static_cast<int>(size_));
+        found.candidates = alignment::Ranking(std::move(candidates), batch.count)
+                               .leaders(keep, poses_.mirrors_apart ? 0 : static_cast<int>(size_));
         // As the other method has it: the square of the correlation, in standard deviations of white noise.
         const float area = chains_of(worker).mask_area();
         for (Candidate& candidate : found.candidates)

@@ -26,8 +26,10 @@ uint64_t digest_particles(const Inputs& inputs) {
     return digest.value();
 }
 
-uint64_t digest_references(const io::ImageSet& references) {
+uint64_t digest_references(const Inputs& inputs) {
+    const io::ImageSet& references = inputs.references;
     Digest digest;
+    digest.add_all(inputs.directions);
     std::vector<float> pixels(references.shape().pixels());
     for (size_t i = 0; i < references.size(); ++i) {
         references.read(i, {pixels.data(), references.shape()});
@@ -57,7 +59,7 @@ void Digest::add_bytes(std::span<const std::byte> bytes) {
 }
 
 Fingerprint fingerprint_of(const Inputs& inputs, const AlignmentOptions& options, const Backend& backend) {
-    return {digest_particles(inputs), digest_references(inputs.references), digest_settings(options, backend)};
+    return {digest_particles(inputs), digest_references(inputs), digest_settings(options, backend)};
 }
 
 }  // namespace corral::job
