@@ -29,7 +29,7 @@ std::string first_names(const ImageSource& images, const std::vector<size_t>& po
 void AlignmentProgram::join(const Ranks& ranks, const Neighbours& neighbours) {
     ranks_ = &ranks;
     shareMachine(neighbours);
-    if (ranks.index() > 0) follow();
+    runAsRank(ranks.index());
 }
 
 void AlignmentProgram::defineMethodParams() {

@@ -1,7 +1,6 @@
 #include "core/progress_bar.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -21,8 +20,8 @@ std::string duration_text(double seconds) {
 
 }  // namespace
 
-ProgressBar::ProgressBar(size_t total, std::string unit, std::FILE* stream)
-    : total_(total), unit_(std::move(unit)), stream_(stream), in_place_(stream && isatty(fileno(stream))) {}
+ProgressBar::ProgressBar(size_t total, std::string unit, std::FILE* stream, bool in_place)
+    : total_(total), unit_(std::move(unit)), stream_(stream), in_place_(in_place) {}
 
 ProgressBar::~ProgressBar() {
     if (in_place_ && shown_ > 0 && shown_ < total_) std::fputc('\n', stream_);

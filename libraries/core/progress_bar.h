@@ -21,11 +21,11 @@ private:
     Clock::time_point start_ = Clock::now();
 };
 
-/// Shows how much is done and the time left: in place on a terminal, and as a few whole lines in a log file.
+/// Shows how much is done and the time left: in place, for a terminal, or as a few whole lines, for a log file.
 class ProgressBar {
 public:
     /// `unit` is what is counted, such as "particles". A null stream shows nothing.
-    ProgressBar(size_t total, std::string unit, std::FILE* stream);
+    ProgressBar(size_t total, std::string unit, std::FILE* stream, bool in_place);
     ProgressBar(const ProgressBar&) = delete;
     ProgressBar& operator=(const ProgressBar&) = delete;
     ~ProgressBar();

@@ -1,6 +1,7 @@
 #include "core/xmipp_program.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -107,7 +108,7 @@ void XmippProgram::warn(const std::string& line) const {
 }
 
 ProgressBar XmippProgram::progressBar(size_t total, const std::string& unit) const {
-    return {total, unit, verbose() > 0 ? stdout : nullptr};
+    return {total, unit, verbose() > 0 ? stdout : nullptr, !is_rank_ && isatty(STDOUT_FILENO) != 0};
 }
 
 }  // namespace corral

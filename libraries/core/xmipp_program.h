@@ -56,8 +56,12 @@ protected:
     void warn(const std::string& line) const;
     ProgressBar progressBar(size_t total, const std::string& unit) const;
 
-    /// For all but the first of several processes: it prints nothing but an error that the first does not have too.
-    void follow() { is_follower_ = true; }
+    /// For a process that mpirun started. Its output looks like a terminal even when it ends in a log file, so progress
+    /// comes in whole lines. All ranks but the first print nothing but an error that the first does not have too.
+    void runAsRank(size_t index) {
+        is_rank_ = true;
+        is_follower_ = index > 0;
+    }
 
 private:
     void defineBuiltIns();
@@ -70,6 +74,7 @@ private:
     std::string examples_;
     Flags flags_;
     int verbose_ = 1;
+    bool is_rank_ = false;
     bool is_follower_ = false;
 };
 

@@ -15,7 +15,7 @@ TEST(ProgressBar, ALogGetsAFewWholeLinesWithTheTimeLeft) {
     std::FILE* log = std::fopen("log", "w");
     {
         constexpr double seconds_to_set_up = 30;
-        ProgressBar bar(1000, "things", log);
+        ProgressBar bar(1000, "things", log, false);
         for (size_t done = 0; done <= 1000; ++done)
             bar.update(done, seconds_to_set_up + 0.1 * static_cast<double>(done));
     }

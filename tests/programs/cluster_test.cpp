@@ -103,6 +103,7 @@ TEST_P(UnderMpi, AnyNumberOfRanksGivesThePlainProgramsResult) {
             mpirun(ranks(count, job + fmt::format("-o {0}.xmd --oUpdatedRefs classes{0}", count)));
         ASSERT_EQ(finished.status, 0) << finished;
         EXPECT_EQ(finished.out.find("Particles:"), finished.out.rfind("Particles:"));
+        EXPECT_THAT(finished.out, HasSubstr("\n[##############################] 101 of 101 particles"));
         EXPECT_TRUE(read_file(fmt::format("{}.xmd", count)) == read_file("plain.xmd")) << count;
         expect_same_averages(fmt::format("classes{}.stk", count), "plain_classes.stk");
     }
