@@ -38,6 +38,14 @@ void keep_cycles(ImagesInMemory& images, double least, double most) {
     }
 }
 
+void mask_softly(ImagesInMemory& images, float offset, float radius) {
+    edit(images, [&](size_t, float x, float y, float value) {
+        constexpr float edge_px = 4;
+        const float depth = std::clamp((radius - std::hypot(x, y)) / edge_px, 0.F, 1.F);
+        return (value + offset) * depth * depth * (3 - 2 * depth);
+    });
+}
+
 /// What real particles and references bring that the model lacks. The unblemished data give nearly all poses.
 class Blemishes : public BackendTest {
 protected:
@@ -70,6 +78,28 @@ TEST_P(Blemishes, ParticlesMaskedOnAPedestal) {
 TEST_P(Blemishes, ReferencesMaskedOnAPedestal) {
     edit(data.references, [](size_t, float x, float y, float value) { return std::hypot(x, y) < 27 ? value + 30 : 0; });
     expect_right_poses();
+}
+
+TEST_P(Blemishes, ParticlesSoftlyMaskedOnAPedestal) {
+    mask_softly(data.particles, 1, 31);
+    expect_right_poses();
+}
+
+TEST_P(Blemishes, ParticlesSoftlyMaskedOnAHugePedestal) {
+    mask_softly(data.particles, -1000, 31);
+    expect_right_poses();
+}
+
+TEST_P(Blemishes, ReferencesSoftlyMaskedOnAPedestal) {
+    mask_softly(data.references, 5 * std::ranges::max(pixels_of(data.references)), 31);
+    expect_right_poses();
+}
+
+TEST_P(Blemishes, ATightSoftMaskIsNoPedestal) {
+    DataSet bright({.particles = 90, .references = 30, .snr = 3, .max_shift_fraction = 0});
+    const Alignment plain = align_data(backend(), bright);
+    mask_softly(bright.particles, 0, 23);
+    EXPECT_EQ(agreement(align_data(backend(), bright), plain, 1, 0.2), 1);
 }
 
 TEST_P(Blemishes, AStripOfZerosBesideAnOffset) {

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "backend/alignment/image_steps.h"
+#include "backend/alignment/pedestal.h"
 
 namespace corral::alignment {
 
 /// Takes out of standard images what no pose can explain, and scales them to a mean square of 1 again. Each of these
 /// is taken out only where it is plainly there, since estimating it adds noise. One job per image.
-///   - A pedestal: the step between the picture and a constant that fills a mask or a strip at the edge.
-///   - In particles that have no such fill: hot pixels, and a ramp in the background.
+///   - A pedestal: see pedestal.h.
+///   - In particles that have no constant fill: hot pixels, and a ramp in the background.
 struct Clean {
     static constexpr int team_size = 256;
     size_t jobs;
@@ -23,7 +24,7 @@ struct Clean {
         for (int i = team.lane(); i < pixels; i += Team::size) out[i] = picture.data[i];
         team.barrier();
         if (const float* fill = picture.flat_corner()) {
-            remove_pedestal(picture, *fill, out, team);
+            Pedestal{picture, *fill}.remove(are_particles, out, team);
         } else if (are_particles) {
             remove_hot_pixels(picture, out, team);
             team.barrier();
@@ -35,72 +36,6 @@ struct Clean {
         team.sum(squares);
         const float scale = 1 / sqrtf(larger(squares / static_cast<float>(pixels), 1e-12F));
         for (int i = team.lane(); i < pixels; i += Team::size) out[i] *= scale;
-    }
-
-    struct Picture {
-        const float* data;
-        Shape shape;
-
-        HOST_DEVICE float at(int x, int y) const { return data[y * shape.width + x]; }
-        HOST_DEVICE int squared_radius(int x, int y) const {
-            return (x - shape.width / 2) * (x - shape.width / 2) + (y - shape.height / 2) * (y - shape.height / 2);
-        }
-
-        /// A corner pixel that equals its neighbours, or null.
-        HOST_DEVICE const float* flat_corner() const {
-            for (int corner = 0; corner < 4; ++corner) {
-                const int x = corner % 2 * (shape.width - 2);
-                const int y = corner / 2 * (shape.height - 2);
-                if (at(x, y) == at(x + 1, y) && at(x, y) == at(x, y + 1) && at(x, y) == at(x + 1, y + 1))
-                    return &data[y * shape.width + x];
-            }
-            return nullptr;
-        }
-
-        /// Calls `visit(x, y, neighbours)` for the pixels that have all four.
-        template <typename Team, typename Visit>
-        HOST_DEVICE void each_inner_pixel(const Team& team, const Visit& visit) const {
-            team.each_pixel({shape.width - 2, shape.height - 2}, [&](int x, int y) {
-                visit(x + 1, y + 1, at(x, y + 1), at(x + 2, y + 1), at(x + 1, y), at(x + 1, y + 2));
-            });
-        }
-    };
-
-    template <typename Team>
-    HOST_DEVICE static void remove_pedestal(const Picture& picture, float fill, float* out, const Team& team) {
-        const Shape shape = picture.shape;
-        uint32_t nearness = 0;
-        float step = 0, edge_pixels = 0, squares = 0, pixels = 0;
-        picture.each_inner_pixel(team, [&](int x, int y, float left, float right, float above, float below) {
-            const float height = picture.at(x, y) - fill;
-            const int filled = int{left == fill} + int{right == fill} + int{above == fill} + int{below == fill};
-            const float is_edge = height != 0 && filled > 0 ? 1.F : 0.F;
-            if (height == 0 && filled > 2)
-                nearness = larger(nearness, ~static_cast<uint32_t>(picture.squared_radius(x, y)));
-            step += is_edge * height;
-            edge_pixels += is_edge;
-            squares += height * height;
-            pixels += height != 0 ? 1.F : 0.F;
-        });
-        const auto fill_radius2 = static_cast<float>(~team.max(nearness));
-        team.sum(step, edge_pixels, squares, pixels);
-        // A fill that comes near the centre, or that the picture fades into, is a clean image's own background.
-        const auto side = static_cast<float>(smaller(shape.width, shape.height));
-        if (fill_radius2 < 0.09F * side * side || 16 * step * step * pixels <= squares * edge_pixels * edge_pixels)
-            return;
-
-        float rim = 0, rim_pixels = 0;
-        team.each_pixel(shape, [&](int x, int y) {
-            if (picture.at(x, y) == fill || static_cast<float>(picture.squared_radius(x, y)) < 0.64F * fill_radius2)
-                return;
-            rim += picture.at(x, y);
-            rim_pixels += 1;
-        });
-        team.sum(rim, rim_pixels);
-        if (rim_pixels == 0) return;
-        team.each_pixel(shape, [&](int x, int y) {
-            out[y * shape.width + x] = picture.at(x, y) == fill ? 0 : picture.at(x, y) - rim / rim_pixels;
-        });
     }
 
     template <typename Team>
