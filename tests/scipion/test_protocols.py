@@ -1,6 +1,7 @@
 """Both protocols in a real Scipion project, against planted poses."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -71,16 +72,25 @@ def gallery(project):
     return imported(project, "gallery.mrcs", [projection(view) for view in VIEWS], describe)
 
 
+@pytest.fixture(params=[False, True], ids=["cpu", "cuda"])
+def use_gpu(request):
+    if request.param and not shutil.which("nvidia-smi"):
+        pytest.skip("no GPU")
+    return request.param
+
+
 def imported_averages(project, stack, images, pixel):
     mrcfile.write(stack, np.array(images, np.float32))
     return launch(project, ProtImportAverages, filesPath=os.path.abspath(stack), samplingRate=pixel).outputAverages
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
-def test_assigned_angles_are_the_planted_ones(project, particles, gallery, ranks):
+def test_assigned_angles_are_the_planted_ones(project, particles, gallery, ranks, use_gpu):
     inputs = {"inputParticles": particles, "inputReferences": gallery}
-    run = launch(project, CorralProtAssignAngles, **inputs, mirror=True, useGpu=False, numberOfMpi=ranks)
-    assert ("the first of 2 ranks" in Path(run.getStdoutLog()).read_text()) == (ranks == 2)
+    run = launch(project, CorralProtAssignAngles, **inputs, mirror=True, useGpu=use_gpu, numberOfMpi=ranks)
+    log = Path(run.getStdoutLog()).read_text()
+    assert ("the first of 2 ranks" in log) == (ranks == 2)
+    assert ("CPU," not in log) == use_gpu
     assert run.outputParticles.hasAlignmentProj()
     assert sorted(run.outputParticles.getIdSet()) == KEPT_IDS
     for particle in run.outputParticles:
@@ -90,10 +100,11 @@ def test_assigned_angles_are_the_planted_ones(project, particles, gallery, ranks
     assert "6 references" in run.summary()[0]
 
 
-def test_classes_hold_their_particles_aligned_and_can_be_the_next_references(project, particles):
+def test_classes_hold_their_particles_aligned_and_can_be_the_next_references(project, particles, use_gpu):
     references = imported_averages(project, "averages.mrcs", [projection(view) for view in VIEWS], PIXEL)
     for _ in range(2):
-        run = launch(project, CorralProtClassify2D, inputParticles=particles, inputReferences=references, useGpu=False)
+        inputs = {"inputParticles": particles, "inputReferences": references}
+        run = launch(project, CorralProtClassify2D, **inputs, useGpu=use_gpu)
         references = run.outputClasses
         members = []
         for group in references:
