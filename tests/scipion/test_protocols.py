@@ -101,7 +101,7 @@ def test_assigned_angles_are_the_planted_ones(project, particles, gallery, ranks
 
 
 def test_classes_hold_their_particles_aligned_and_can_be_the_next_references(project, particles, use_gpu):
-    references = imported_averages(project, "averages.mrcs", [projection(view) for view in VIEWS], PIXEL)
+    references = imported_averages(project, f"averages_{use_gpu}.mrcs", [projection(view) for view in VIEWS], PIXEL)
     for _ in range(2):
         inputs = {"inputParticles": particles, "inputReferences": references}
         run = launch(project, CorralProtClassify2D, **inputs, useGpu=use_gpu)
