@@ -24,21 +24,24 @@ void fill_levels(const Filtering& job) {
 /// Threads with scratch memory of their own.
 class Workers {
 public:
-    Workers(CpuBackend& backend, size_t scratch_floats) : backend_(backend), scratch_floats_(scratch_floats) {}
+    Workers(CpuBackend& backend, size_t scratch_floats)
+        : backend_(backend), scratch_floats_(round_up<size_t>(scratch_floats, widest_vector)) {}
 
     /// Calls `body(task, scratch)`, which must not throw.
     template <typename Body>
     void run(size_t tasks, Body body) {
         const size_t threads = std::min<size_t>(backend_.threads(), tasks);
-        while (scratch_.size() < threads) scratch_.emplace_back(backend_, scratch_floats_);
+        if (scratch_.size() < threads * scratch_floats_) scratch_ = Buffer<float>(backend_, threads * scratch_floats_);
 #pragma omp parallel for schedule(guided) num_threads(threads)
-        for (size_t task = 0; task < tasks; ++task) body(task, scratch_[omp_get_thread_num()].data());
+        for (size_t task = 0; task < tasks; ++task)
+            body(task, scratch_.data() + omp_get_thread_num() * scratch_floats_);
     }
 
 private:
     CpuBackend& backend_;
     size_t scratch_floats_;
-    std::vector<Buffer<float>> scratch_;
+    /// In one piece: malloc keeps that for the next filter, whereas the pages of many small ones go back to the system.
+    Buffer<float> scratch_;
 };
 
 class DirectFilter final : public Filter {
