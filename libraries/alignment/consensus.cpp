@@ -31,10 +31,11 @@ Consensus::Consensus(std::vector<Direction> directions) {
 }
 
 void Consensus::promote(std::span<Candidate> ranked) const {
+    if (directions_.empty()) return;
     const float best = ranked.front().score;
     size_t voters = 0;
     while (voters < std::min(ranked.size(), most_voters) && best - ranked[voters].score < negligible_gap) ++voters;
-    if (directions_.empty() || voters < 2) return;
+    if (voters < 2) return;
 
     std::array<Rotation, most_voters> views{};
     for (size_t i = 0; i < voters; ++i)
@@ -42,8 +43,7 @@ void Consensus::promote(std::span<Candidate> ranked) const {
     std::array<double, most_voters> around{};
     for (size_t voter = 0; voter < voters; ++voter) {
         const double likelihood = std::exp(ranked[voter].score - best);
-        for (size_t i = 0; i < voters; ++i)
-            around.at(i) += i == voter ? likelihood : likelihood * support(views.at(i), views.at(voter));
+        for (size_t i = 0; i < voters; ++i) around.at(i) += likelihood * support(views.at(i), views.at(voter));
     }
     const auto winner = std::ranges::max_element(around) - around.begin();
     std::rotate(ranked.begin(), ranked.begin() + winner, ranked.begin() + winner + 1);

@@ -2,16 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <numbers>
 
 #include "core/orientation.h"
 #include "core/parallel.h"
 
 namespace corral::alignment {
-namespace {
-constexpr double radians_per_degree = std::numbers::pi / 180;
-
-}  // namespace
 
 void ScoreCounts::add(const std::vector<uint32_t>& more_counts, const std::vector<uint32_t>& other_highest) {
     std::ranges::transform(counts, more_counts, counts.begin(), std::plus{});

@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 namespace corral {
 namespace {
-
-constexpr double radians_per_degree = std::numbers::pi / 180;
 
 struct Turn {
     explicit Turn(double degrees)

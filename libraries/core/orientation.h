@@ -1,11 +1,14 @@
 #pragma once
 
 #include <array>
+#include <numbers>
 
 #include "core/pose.h"
 
 // Conversions between the ways in which files state a pose. docs/formats.md has the formulas.
 namespace corral {
+
+inline constexpr double radians_per_degree = std::numbers::pi / 180;
 
 /// Three Euler angles and a shift. With `pose.flip` set it is not a rotation of the molecule as it stands.
 struct View {

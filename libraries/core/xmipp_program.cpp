@@ -64,12 +64,12 @@ void XmippProgram::dispatch(const std::vector<std::string>& arguments) {
 
 void XmippProgram::showError(const std::string& message) const {
     // Time for the first process to fail in the same way, say so, and end this one.
-    if (is_follower_) std::this_thread::sleep_for(std::chrono::seconds(2));
+    if (isFollower()) std::this_thread::sleep_for(std::chrono::seconds(2));
     print_line(stderr, fmt::format("{}: error: {}", name_, message));
 }
 
 void XmippProgram::showHelp() const {
-    if (is_follower_) return;
+    if (isFollower()) return;
     const std::string topic = getParam("--help");
     const std::string text = topic.empty() ? fmt::format("{}\n{}{}{}{}", name_, usage_, flags_.help(),
                                                          examples_.empty() ? "" : "\nExamples:\n", examples_)
@@ -104,11 +104,11 @@ void XmippProgram::say(const std::string& line, int level) const {
 }
 
 void XmippProgram::warn(const std::string& line) const {
-    if (!is_follower_) print_line(stderr, fmt::format("{}: warning: {}", name_, line));
+    if (!isFollower()) print_line(stderr, fmt::format("{}: warning: {}", name_, line));
 }
 
 ProgressBar XmippProgram::progressBar(size_t total, const std::string& unit) const {
-    return {total, unit, verbose() > 0 ? stdout : nullptr, !is_rank_ && isatty(STDOUT_FILENO) != 0};
+    return {total, unit, verbose() > 0 ? stdout : nullptr, !rank_ && isatty(STDOUT_FILENO) != 0};
 }
 
 }  // namespace corral

@@ -49,7 +49,7 @@ protected:
     std::optional<double> getPositiveParamIfGiven(const std::string& flag) const;
 
     /// 0 is silent, 1 is the default, and 2 adds details such as times.
-    int verbose() const { return is_follower_ ? 0 : verbose_; }
+    int verbose() const { return isFollower() ? 0 : verbose_; }
     /// Prints a line on standard output, if verbose() is at least `level`.
     void say(const std::string& line, int level = 1) const;
     /// Prints a line on standard error, even at -v 0.
@@ -58,12 +58,10 @@ protected:
 
     /// For a process that mpirun started. Its output looks like a terminal even when it ends in a log file, so progress
     /// comes in whole lines. All ranks but the first print nothing but an error that the first does not have too.
-    void runAsRank(size_t index) {
-        is_rank_ = true;
-        is_follower_ = index > 0;
-    }
+    void runAsRank(size_t index) { rank_ = index; }
 
 private:
+    bool isFollower() const { return rank_.value_or(0) > 0; }
     void defineBuiltIns();
     void showHelp() const;
     void showError(const std::string& message) const;
@@ -74,8 +72,7 @@ private:
     std::string examples_;
     Flags flags_;
     int verbose_ = 1;
-    bool is_rank_ = false;
-    bool is_follower_ = false;
+    std::optional<size_t> rank_;
 };
 
 }  // namespace corral

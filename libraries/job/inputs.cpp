@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "io/file.h"
 #include "io/particle_metadata.h"
 
@@ -21,9 +22,9 @@ Inputs::Inputs(const std::string& particles_name, const std::string& references_
         throw InputError(fmt::format("the images of {} are {}, but the references of {} are {}; resize either",
                                      particles_name, to_string(particles.shape()), references_name,
                                      to_string(references.shape())));
-    if (const Shape shape = references.shape();
-        shape.width == shape.height && std::cmp_equal(references.size(), shape.width) &&
-        (io::extension_of(references_name) == "mrc" || io::extension_of(references_name) == "map"))
+    if (const Shape shape = references.shape(); shape.width == shape.height &&
+                                                std::cmp_equal(references.size(), shape.width) &&
+                                                is_among(io::extension_of(references_name), {"mrc", "map"}))
         throw InputError(fmt::format(
             "{0}: looks like a volume; project it into a gallery first or, if it is a stack, write {0}:mrcs",
             references_name));

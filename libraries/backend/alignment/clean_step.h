@@ -42,18 +42,17 @@ struct Clean {
     HOST_DEVICE static void remove_hot_pixels(const Picture& picture, float* out, const Team& team) {
         const Shape shape = picture.shape;
         float roughness = 0;
-        picture.each_inner_pixel(team, [&](int x, int y, float left, float right, float above, float below) {
-            roughness += fabsf(picture.at(x, y) - (left + right + above + below) / 4);
-        });
+        picture.each_inner_pixel(
+            team, [&](int x, int y, FourNeighbours around) { roughness += fabsf(picture.at(x, y) - around.mean()); });
         team.sum(roughness);
         // About eight standard deviations of white noise.
         const float least = 9 * roughness / static_cast<float>((shape.width - 2) * (shape.height - 2));
-        picture.each_inner_pixel(team, [&](int x, int y, float left, float right, float above, float below) {
-            const float around = (left + right + above + below) / 4;
+        picture.each_inner_pixel(team, [&](int x, int y, FourNeighbours around) {
+            const auto [left, right, above, below] = around;
             const float spread = larger(larger(left, right), larger(above, below)) -
                                  smaller(smaller(left, right), smaller(above, below));
             const float value = picture.at(x, y);
-            out[y * shape.width + x] = fabsf(value - around) > larger(least, 2 * spread) ? around : value;
+            out[y * shape.width + x] = fabsf(value - around.mean()) > larger(least, 2 * spread) ? around.mean() : value;
         });
     }
 

@@ -42,8 +42,9 @@ private:
     HOST_DEVICE Outline trace_outline(const Team& team) const {
         uint32_t nearness = 0, farthest = 0;
         float step = 0, edge_pixels = 0, squares = 0, pixels = 0;
-        picture.each_inner_pixel(team, [&](int x, int y, float left, float right, float above, float below) {
+        picture.each_inner_pixel(team, [&](int x, int y, FourNeighbours around) {
             const float height = picture.at(x, y) - fill;
+            const auto [left, right, above, below] = around;
             const int filled = int{left == fill} + int{right == fill} + int{above == fill} + int{below == fill};
             const float is_edge = height != 0 && filled > 0 ? 1.F : 0.F;
             const auto radius2 = static_cast<uint32_t>(picture.squared_radius(x, y));
@@ -82,10 +83,10 @@ private:
         const float fringe_start = 0.93F * outline.nearest_fill;
         Moments<float> plateau;
         float pixels = 0, roughness = 0, fringe = 0, fringe_magnitude = 0;
-        picture.each_inner_pixel(team, [&](int x, int y, float left, float right, float above, float below) {
+        picture.each_inner_pixel(team, [&](int x, int y, FourNeighbours around) {
             const float radius2 = squared_radius(x, y);
             const float height = picture.at(x, y) - fill;
-            const float bump = picture.at(x, y) - (left + right + above + below) / 4;
+            const float bump = picture.at(x, y) - around.mean();
             const float on_plateau =
                 radius2 >= plateau_start * plateau_start && radius2 < plateau_end * plateau_end ? 1.F : 0.F;
             const float on_fringe = radius2 >= fringe_start * fringe_start ? 1.F : 0.F;

@@ -4,6 +4,12 @@
 
 namespace corral::alignment {
 
+struct FourNeighbours {
+    float left, right, above, below;
+
+    HOST_DEVICE float mean() const { return (left + right + above + below) / 4; }
+};
+
 /// One image, as a team inspects it.
 struct Picture {
     const float* data;
@@ -29,7 +35,7 @@ struct Picture {
     template <typename Team, typename Visit>
     HOST_DEVICE void each_inner_pixel(const Team& team, const Visit& visit) const {
         team.each_pixel({shape.width - 2, shape.height - 2}, [&](int x, int y) {
-            visit(x + 1, y + 1, at(x, y + 1), at(x + 2, y + 1), at(x + 1, y), at(x + 1, y + 2));
+            visit(x + 1, y + 1, FourNeighbours{at(x, y + 1), at(x + 2, y + 1), at(x + 1, y), at(x + 1, y + 2)});
         });
     }
 };
